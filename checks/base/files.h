@@ -1,0 +1,39 @@
+/* File access under a root. Paths are the image's own: links and `..` never leave the root.
+ * Only regular files are opened, so that a FIFO or a device in a file's place cannot block. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/stat.h>
+
+struct root {
+    const char *directory; /* NULL for the root that this process sees */
+};
+
+extern const struct root own_root;
+
+/* These set errno when they fail. */
+const char *file_real_path(const struct root *root, const char *path);
+bool file_stat(const struct root *root, const char *path, struct stat *status);
+int file_open(const struct root *root, const char *path, struct stat *status);
+
+bool file_exists(const struct root *root, const char *path);
+bool file_is_directory(const struct root *root, const char *path);
+bool file_is_executable(const struct root *root, const char *path);
+
+/* The first LIMIT bytes of what FD has left, with a NUL after them. */
+char *file_read_descriptor(int fd, size_t limit, size_t *length);
+/* The first LIMIT bytes as a string, or NULL. */
+char *file_head(const struct root *root, const char *path, size_t limit);
+/* The first MiB, which holds all of any configuration or /proc file that we read. */
+char *file_text(const struct root *root, const char *path);
+
+/* The names in DIRECTORY that match PATTERN, in version order. */
+string_vec file_list(const struct root *root, const char *directory, const char *pattern);
+/* The existing paths that match PATTERN, in which any component may hold wildcards, under DIRECTORY. */
+string_vec file_glob(const struct root *root, const char *directory, const char *pattern);
+const char *file_glob_first(const struct root *root, const char *directory, const char *pattern);
+
+bool file_write_all(int fd, const void *data, size_t size);
+/* Writes the file whole or not at all. */
+bool file_replace(const char *path, const void *data, size_t size, mode_t mode, struct error *error);

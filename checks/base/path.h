@@ -1,0 +1,10 @@
+/* Paths as text. Nothing here touches a file. */
+#pragma once
+
+#include "base/text.h"
+
+const char *path_name(const char *path);
+const char *path_directory(const char *path);
+/* NAME itself if it is absolute. */
+const char *path_join(const char *directory, const char *name);
+bool path_is_under(const char *path, const char *directory);

@@ -1,0 +1,60 @@
+/* The one gate for untrusted bytes. Parsers hold offsets, never struct pointers. Failure is sticky:
+ * read a whole record, then test `bad` once. Both supported machines are little-endian. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct reader {
+    const uint8_t *data;
+    uint64_t size;
+    bool bad;
+};
+
+static inline const uint8_t *reader_at(struct reader *reader, uint64_t offset, uint64_t length)
+{
+    reader->bad |= !reader->data || offset > reader->size || length > reader->size - offset;
+    return reader->bad ? NULL : reader->data + offset;
+}
+
+static inline uint64_t reader_number(struct reader *reader, uint64_t offset, size_t width)
+{
+    uint64_t value = 0;
+    const uint8_t *bytes = reader_at(reader, offset, width);
+    if (bytes)
+        memcpy(&value, bytes, width);
+    return value;
+}
+
+#define reader_u8(reader, offset) ((uint8_t)reader_number(reader, offset, 1))
+#define reader_u16(reader, offset) ((uint16_t)reader_number(reader, offset, 2))
+#define reader_u32(reader, offset) ((uint32_t)reader_number(reader, offset, 4))
+#define reader_u64(reader, offset) reader_number(reader, offset, 8)
+
+/* The string must end inside the bytes. */
+static inline const char *reader_string(struct reader *reader, uint64_t offset)
+{
+    const uint8_t *start = reader_at(reader, offset, 1);
+    reader->bad |= !start || !memchr(start, '\0', reader->size - offset);
+    return reader->bad ? "" : (const char *)start;
+}
+
+/* At most LENGTH bytes from OFFSET; empty if OFFSET is outside. */
+static inline struct reader reader_slice(struct reader reader, uint64_t offset, uint64_t length)
+{
+    if (!reader.data || offset > reader.size)
+        return (struct reader){0};
+    uint64_t rest = reader.size - offset;
+    return (struct reader){reader.data + offset, length < rest ? length : rest, false};
+}
+
+/* Moves *OFFSET to just after the next NEEDLE. */
+static inline bool reader_find(struct reader reader, uint64_t *offset, const void *needle, size_t length)
+{
+    struct reader rest = reader_slice(reader, *offset, UINT64_MAX);
+    const uint8_t *match = rest.size ? memmem(rest.data, rest.size, needle, length) : NULL;
+    if (match)
+        *offset = (uint64_t)(match - reader.data) + length;
+    return match;
+}

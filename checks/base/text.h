@@ -1,0 +1,51 @@
+/* Strings. Every result lives in the arena. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdarg.h>
+#include <stdint.h>
+
+#define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
+
+char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+char *text_slice(const char *text, size_t length);
+char *text_trim(const char *text);
+char *text_lower(const char *text);
+
+/* NULL equals only NULL, and neither starts nor ends with anything. */
+bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* What follows the first MARKER in TEXT, or NULL. TEXT may be NULL. */
+const char *text_after(const char *text, const char *marker);
+/* TEXT up to the first of the characters in STOPS. */
+char *text_until(const char *text, const char *stops);
+/* Whether WORD is one of the space-separated words of LIST. */
+bool text_is_one_of(const char *word, const char *list);
+/* TEXT must be decimal digits alone. It may be NULL. */
+bool text_to_number(const char *text, uint64_t *number);
+/* The same, for a small number, or FALLBACK. */
+int text_to_int(const char *text, int fallback);
+
+/* Splits at every separator and keeps the empty pieces. NULL has no pieces. */
+string_vec text_split(const char *text, const char *separators);
+/* The same without the empty pieces. */
+string_vec text_words(const char *text, const char *separators);
+char *text_join(const string_vec *pieces, const char *separator);
+
+bool strings_contain(const string_vec *strings, const char *text);
+void strings_add_once(string_vec *strings, const char *text);
+void strings_sort(string_vec *strings);
+
+/* A string under construction. A zeroed one is empty. */
+struct buffer {
+    char *data;
+    size_t length, capacity;
+};
+
+void buffer_append(struct buffer *buffer, const char *data, size_t length);
+void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+char *buffer_text(struct buffer *buffer);

@@ -1,0 +1,32 @@
+/* The stages of the gate, for its own files. */
+#pragma once
+
+#include "gate/gate.h"
+
+struct stack collect_stack(const struct gate *gate, const struct command *command);
+/* Every rule that needs only files. ON_HOST says that the driver should be there by now. */
+void judge_files(const struct gate *gate, const struct stack *stack, struct report *report, bool on_host);
+/* Gives findings a change of environment, where the loader model shows that it works. */
+void offer_fixes(struct gate *gate, bool on_host);
+
+/* Starts the driver, and runs every test. */
+void run_live_stage(struct gate *gate);
+
+/* One GPU under test. */
+struct rank {
+    struct gpu *gpu;
+    struct worker *worker;
+};
+
+typedef VEC(struct rank) rank_vec;
+
+void run_nccl_stage(struct gate *gate, const rank_vec *ranks);
+
+/* The files that a worker must open to have the job's own copy of a library, dependencies first. */
+string_vec files_to_open(const struct gate *gate, const char *library);
+/* Queues the start of the driver and returns its step. */
+struct step *queue_driver_start(const struct gate *gate, struct worker *worker, bool list_gpus);
+/* A step in which the worker had other files mapped than the job will, or another GPU, shows nothing. */
+void discount_if_foreign(const struct gate *gate, const struct gpu *gpu, struct step *step);
+/* Whether the library has only PTX for the GPU. */
+bool may_be_compiling(const struct gate *gate, const char *library, const struct gpu *gpu);

@@ -1,0 +1,15 @@
+/* The machine's memory, and this container's cgroup limit on it, in cgroup v1 or v2. */
+#pragma once
+
+#include "base/files.h"
+
+struct memory {
+    uint64_t machine; /* 0 if unknown */
+    uint64_t limit;   /* SIZE_UNLIMITED if there is none */
+    uint64_t peak;    /* 0 if unknown */
+    uint64_t oom_kills;
+};
+
+struct memory memory_read(const struct root *root);
+/* The directories of the process's memory cgroup and of those above it, innermost first. */
+string_vec memory_cgroup_directories(const char *proc_cgroup, const char *proc_mountinfo);

@@ -1,0 +1,166 @@
+#include "live/crew.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Freeing a context takes the driver a while, on a busy node several seconds. */
+static const double seconds_to_exit = 2, seconds_to_die = 8, progress_interval = 0.25;
+
+static volatile sig_atomic_t told_to_stop;
+
+static void note_signal(int number)
+{
+    told_to_stop |= number == SIGTERM;
+}
+
+struct crew *crew_new(double deadline, const struct crew_observer *observer)
+{
+    sigset_t only_while_polling;
+    sigemptyset(&only_while_polling);
+    const int numbers[] = {SIGCHLD, SIGTERM};
+    array_each (number, numbers) {
+        sigaddset(&only_while_polling, *number);
+        sigaction(*number, &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+    sigprocmask(SIG_BLOCK, &only_while_polling, NULL);
+    prctl(PR_SET_CHILD_SUBREAPER, 1); /* Otherwise a worker's orphans would be left to the job. */
+    return arena_copy(&(struct crew){.deadline = deadline, .observer = observer}, sizeof(struct crew));
+}
+
+struct worker *crew_add(struct crew *crew, const struct environment *environment)
+{
+    struct worker *worker = worker_start(environment);
+    vec_push(&crew->workers, worker);
+    if (worker->pid)
+        crew->observer->worker_started(worker->pid);
+    return worker;
+}
+
+void crew_move_deadline(struct crew *crew, double deadline)
+{
+    crew->deadline = deadline;
+    crew->observer->deadline_moved(deadline);
+}
+
+static void poll_once(struct crew *crew, struct pollfd *extra, size_t extra_count, double until)
+{
+    struct pollfd *watched = calloc(extra_count + 2 * crew->workers.count + 1, sizeof *watched);
+    size_t count = 0;
+    for (; watched && count < extra_count; count++)
+        watched[count] = extra[count];
+    vec_each (worker, &crew->workers) {
+        const int descriptors[] = {(*worker)->socket, (*worker)->output};
+        array_each (fd, descriptors)
+            if (watched && *fd >= 0)
+                watched[count++] = (struct pollfd){*fd, POLLIN, 0};
+    }
+    int milliseconds = clock_milliseconds_until(until);
+    sigset_t none;
+    sigemptyset(&none);
+    ppoll(watched, count, &(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, &none);
+    for (size_t i = 0; watched && i < extra_count; i++)
+        extra[i].revents = watched[i].revents;
+    free(watched);
+    vec_each (worker, &crew->workers)
+        worker_advance(*worker);
+}
+
+static size_t wait_until_reaped(struct crew *crew, const worker_vec *workers, double seconds)
+{
+    for (double until = clock_now() + seconds;; poll_once(crew, NULL, 0, until)) {
+        size_t alive = 0;
+        vec_each (worker, workers)
+            alive += (*worker)->pid != 0;
+        if (!alive || clock_now() >= until)
+            return alive;
+    }
+}
+
+static size_t kill_and_reap(struct crew *crew, const worker_vec *workers)
+{
+    vec_each (worker, workers)
+        worker_abandon(*worker, OUTCOME_NOT_RUN);
+    return wait_until_reaped(crew, workers, seconds_to_die);
+}
+
+/* What the workers started was killed with their groups, and has come to us. */
+static void reap_orphans(void)
+{
+    double until = clock_now() + 1;
+    for (pid_t pid; (pid = waitpid(-1, NULL, WNOHANG)) >= 0 && clock_now() < until;)
+        if (!pid)
+            usleep(1000);
+}
+
+size_t crew_dismiss(struct crew *crew, const worker_vec *workers)
+{
+    vec_each (worker, workers)
+        worker_dismiss(*worker);
+    size_t survivors = wait_until_reaped(crew, workers, seconds_to_exit) ? kill_and_reap(crew, workers) : 0;
+    if (workers == &crew->workers && !survivors)
+        reap_orphans();
+    return survivors;
+}
+
+void crew_poll(struct crew *crew, struct pollfd *extra, size_t extra_count, double until)
+{
+    poll_once(crew, extra, extra_count, MIN(until, clock_now() + progress_interval));
+    if (told_to_stop) {
+        kill_and_reap(crew, &crew->workers);
+        _exit(128 + SIGTERM);
+    }
+}
+
+static void enforce_limits(struct crew *crew)
+{
+    double now = clock_now();
+    vec_each (worker, &crew->workers) {
+        const struct step *step = worker_busy_with(*worker);
+        if (step && step->stall_limit > 0 && now - step->last_reply >= step->stall_limit)
+            worker_abandon(*worker, OUTCOME_STALLED);
+        else if (step && now >= crew->deadline)
+            worker_abandon(*worker, OUTCOME_TIMED_OUT);
+    }
+}
+
+/* A rank that dies makes its peers fail too, and we may hear of them first: a death or a wrong result is
+ * the better cause. */
+static bool is_better_cause(const struct step *step, const struct step *than)
+{
+    bool is_primary = step->outcome == OUTCOME_CRASHED || step->outcome == OUTCOME_WRONG_RESULT;
+    bool other_is_primary =
+        than && (than->outcome == OUTCOME_CRASHED || than->outcome == OUTCOME_WRONG_RESULT);
+    if (!than || than->outcome == OUTCOME_NOT_RUN)
+        return true;
+    return step->outcome != OUTCOME_NOT_RUN &&
+           (is_primary != other_is_primary ? is_primary : step->ended < than->ended);
+}
+
+const struct step *crew_wait(struct crew *crew, const step_vec *steps, enum patience patience,
+                             const char *activity)
+{
+    for (double started = clock_now();; crew_poll(crew, NULL, 0, crew->deadline)) {
+        enforce_limits(crew);
+        const struct step *failure = NULL;
+        bool pending = false;
+        vec_each (step, steps) {
+            pending |= (*step)->outcome == OUTCOME_PENDING;
+            if ((*step)->outcome > OUTCOME_SUCCEEDED && is_better_cause(*step, failure))
+                failure = *step;
+        }
+        if (!pending || (failure && patience == STOP_AT_FIRST_FAILURE))
+            return failure;
+        crew->observer->waiting(activity, clock_now() - started);
+    }
+}
+
+const struct step *crew_wait_for(struct crew *crew, struct step *step, const char *activity)
+{
+    return crew_wait(crew, &(step_vec){&step, 1, 1}, WAIT_FOR_ALL, activity);
+}

@@ -1,0 +1,9 @@
+/* The probe, embedded. The Makefile defines PROBE_FILE. */
+    .section .rodata
+    .globl probe_start, probe_end
+    .hidden probe_start, probe_end
+probe_start:
+    .incbin PROBE_FILE
+probe_end:
+
+    .section .note.GNU-stack, "", %progbits

@@ -1,0 +1,86 @@
+#include "live/step.h"
+
+enum { MOST_FACTS = 8192, TAIL_LINES = 12, MOST_TRANSPORTS = 8 };
+
+static void take_ending(struct step *step, const struct wire_record *record)
+{
+    static const enum outcome outcomes[] = {
+        [WIRE_SUCCEEDED] = OUTCOME_SUCCEEDED,
+        [WIRE_CALL_FAILED] = OUTCOME_CALL_FAILED,
+        [WIRE_CUDA_CALL_FAILED] = OUTCOME_CUDA_CALL_FAILED,
+        [WIRE_WRONG_RESULT] = OUTCOME_WRONG_RESULT,
+        [WIRE_UNSUPPORTED] = OUTCOME_UNCHECKED,
+        [WIRE_CANNOT_LOAD] = OUTCOME_UNCHECKED,
+    };
+    step->outcome =
+        (size_t)record->index < array_count(outcomes) ? outcomes[record->index] : OUTCOME_UNCHECKED;
+    step->call = text_format("%s", record->name);
+    step->detail = text_trim(record->text);
+    step->status = record->value;
+}
+
+void step_take_reply(struct step *step, const struct wire_record *record, size_t size)
+{
+    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || step->facts.count >= MOST_FACTS) {
+        step->outcome = OUTCOME_UNCHECKED;
+        step->detail = "the worker's replies are malformed, or too many";
+    } else if (record->kind == WIRE_DONE) {
+        take_ending(step, record);
+    } else if (record->kind == WIRE_FACT) {
+        vec_push(&step->facts, (struct fact){text_format("%s", record->name), text_format("%s", record->text),
+                                             record->index, record->value});
+    } else if (record->kind == WIRE_CALLING && !text_equal(step->call, record->name)) {
+        step->call = text_format("%s", record->name);
+    }
+}
+
+void step_take_line(struct step *step, const char *line)
+{
+    /* NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM/read */
+    if (strstr(line, "NCCL INFO")) {
+        const char *via = text_after(text_after(line, " -> "), " via ");
+        if (via && step->transports.count < MOST_TRANSPORTS)
+            strings_add_once(&step->transports,
+                             text_until(text_starts_with(via, "NET/")
+                                            ? text_format("NET/%s", text_until(via + 4, "/"))
+                                            : text_until(via, "/"),
+                                        " "));
+        return;
+    }
+    if (!line[strspn(line, " \t\r")] || text_starts_with(line, "NCCL version "))
+        return;
+    if (step->output.count == TAIL_LINES)
+        memmove(step->output.items, step->output.items + 1,
+                --step->output.count * sizeof *step->output.items);
+    vec_push(&step->output, text_trim(line));
+}
+
+bool step_succeeded(const struct step *step)
+{
+    return step && step->outcome == OUTCOME_SUCCEEDED;
+}
+
+bool step_failed(const struct step *step)
+{
+    return step && step->outcome >= OUTCOME_CALL_FAILED && step->outcome <= OUTCOME_TIMED_OUT;
+}
+
+static const struct fact *find_fact(const struct step *step, const char *name, int gpu)
+{
+    for (size_t i = 0; step && i < step->facts.count; i++)
+        if (step->facts.items[i].gpu == gpu && text_equal(step->facts.items[i].name, name))
+            return &step->facts.items[i];
+    return NULL;
+}
+
+const char *step_text(const struct step *step, const char *name, int gpu)
+{
+    const struct fact *fact = find_fact(step, name, gpu);
+    return fact ? fact->text : NULL;
+}
+
+int64_t step_number(const struct step *step, const char *name, int gpu, int64_t fallback)
+{
+    const struct fact *fact = find_fact(step, name, gpu);
+    return fact ? fact->value : fallback;
+}

@@ -1,0 +1,55 @@
+/* One command to a worker, and the facts that its replies become. */
+#pragma once
+
+#include "base/text.h"
+#include "probe/wire.h"
+
+enum outcome {
+    OUTCOME_PENDING,
+    OUTCOME_SUCCEEDED,
+    OUTCOME_CALL_FAILED,
+    OUTCOME_CUDA_CALL_FAILED,
+    OUTCOME_WRONG_RESULT,
+    OUTCOME_CRASHED,
+    OUTCOME_STALLED,   /* no reply within the step's own limit */
+    OUTCOME_TIMED_OUT, /* the deadline */
+    OUTCOME_UNCHECKED, /* It says nothing about the GPU; the detail says why. */
+    OUTCOME_NOT_RUN,   /* an earlier failure ended it */
+};
+
+struct fact {
+    const char *name, *text;
+    int gpu;
+    int64_t value;
+};
+
+struct step {
+    enum wire_kind command;
+    int index;
+    int64_t value;
+    const char *text;
+    string_vec files;
+    double stall_limit; /* seconds; 0 for none */
+
+    enum outcome outcome;
+    const char *call, *detail;
+    int64_t status;
+    VEC(struct fact) facts;
+    string_vec output;     /* the last lines that the worker printed */
+    string_vec transports; /* that NCCL's log named */
+    double started, last_reply, ended;
+};
+
+typedef VEC(struct step *) step_vec;
+
+/* Takes one reply of SIZE bytes, as received. */
+void step_take_reply(struct step *step, const struct wire_record *record, size_t size);
+/* Takes one line of the worker's output. */
+void step_take_line(struct step *step, const char *line);
+
+/* STEP may be NULL in all of these. */
+bool step_succeeded(const struct step *step);
+/* Whether it shows a fault, as opposed to success or to nothing at all. */
+bool step_failed(const struct step *step);
+const char *step_text(const struct step *step, const char *name, int gpu);
+int64_t step_number(const struct step *step, const char *name, int gpu, int64_t fallback);

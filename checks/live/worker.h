@@ -1,0 +1,35 @@
+/* A worker is a running probe: one process, with one queue of steps. */
+#pragma once
+
+#include "base/environment.h"
+#include "live/step.h"
+
+#include <sys/types.h>
+
+enum { LONGEST_LINE = 400 };
+
+struct worker {
+    pid_t pid; /* 0 once it is reaped, or if it never started */
+    int socket, output;
+    step_vec steps;
+    size_t current;
+    const char *why_unusable; /* It could not start. */
+    bool has_failed;          /* Its context may be poisoned, so it gets no more steps. */
+    bool has_replied;
+    char line[LONGEST_LINE];
+    size_t line_length;
+    string_vec shared_files; /* NCCL's, noted before it was killed */
+};
+
+/* Never NULL: the steps of a worker that cannot start end as unchecked. */
+struct worker *worker_start(const struct environment *job_environment);
+struct step *worker_queue(struct worker *worker, struct step step);
+/* The step in progress, or NULL. */
+struct step *worker_busy_with(const struct worker *worker);
+
+/* Takes whatever replies and output are waiting, notices a death, and sends the next command. */
+void worker_advance(struct worker *worker);
+/* Ends the step in progress with OUTCOME, and kills the worker. */
+void worker_abandon(struct worker *worker, enum outcome outcome);
+/* Tells an idle worker to exit. */
+void worker_dismiss(struct worker *worker);

@@ -1,0 +1,29 @@
+/* GPU models and generations. A compute capability is held as major * 10 + minor, as in sm_86. */
+#pragma once
+
+#include "base/version.h"
+
+struct gpu_model {
+    int capability;
+    const char *brand; /* as NVIDIA_REQUIRE_* spells it; NULL if unknown */
+};
+
+/* A model's name as people and nvidia-smi write it, or a compute capability such as 8.6. */
+bool gpu_model_parse(const char *text, struct gpu_model *model, struct error *error);
+/* Whether cuda-compat may run on it. One of an unknown brand gets the benefit of the doubt. */
+bool gpu_allows_forward_compatibility(const char *brand);
+
+struct gpu_generation {
+    int capability;
+    const char *name;
+    const char *first_cuda;  /* the first toolkit with native code for it */
+    const char *last_driver; /* the last branch that drives it, or NULL */
+};
+
+/* NULL for a GPU newer than the table. */
+const struct gpu_generation *gpu_generation_of(int capability);
+const struct gpu_generation *gpu_generations(size_t *count);
+bool gpu_is_newer_than_table(int capability);
+
+const char *capability_text(int capability);
+struct version capability_version(int capability);

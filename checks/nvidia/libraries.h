@@ -1,0 +1,31 @@
+/* NVIDIA's user-space libraries: their names, sonames and wheels. */
+#pragma once
+
+#include "base/version.h"
+
+struct nvidia_library {
+    const char *name; /* as in manifests and reports */
+    const char *stem; /* libSTEM.so.N */
+    const char *title;
+    const char *wheel_folder; /* nvidia/FOLDER/lib, up to CUDA 12 */
+    const char *suffixes[3];  /* of the soname, under CUDA 11, 12 and 13 */
+    bool released_separately; /* from the toolkit, so its wheel is always named for a CUDA major */
+};
+
+/* "cudart" of libcudart.so.12, and also of auditwheel's libcudart-e409450e.so.11.0. NULL for other forms. */
+const char *soname_stem(const char *soname);
+/* 12 of libcudart.so.12. */
+struct version soname_version(const char *soname);
+
+/* A part of cuDNN gives cuDNN's row. NULL for what is not NVIDIA's. */
+const struct nvidia_library *nvidia_library_of(const char *soname);
+/* By name or stem, in any letter case. */
+const struct nvidia_library *nvidia_library_named(const char *name);
+string_vec nvidia_library_names(void);
+
+/* NULL where the CUDA major does not settle it. */
+const char *nvidia_library_soname(const struct nvidia_library *library, uint32_t cuda_major);
+/* The name on PyPI. */
+const char *nvidia_library_package(const struct nvidia_library *library, uint32_t cuda_major);
+/* The CUDA major that a soname belongs to, or 0 where several share it. */
+uint32_t nvidia_library_cuda_major(const struct nvidia_library *library, const char *soname);

@@ -1,0 +1,22 @@
+/* Arrays of small integers, held on the GPU as FP32 or FP16. While the magnitudes in a sum add up to at
+ * most 2048, FP16, TF32 and FP32 all give it exactly, in any order, so results are compared with ==. */
+#pragma once
+
+#include "driver.h"
+
+enum precision { FP32, FP16 };
+enum { EXACT_MOST_VALUES = 2048 };
+
+struct exact_array {
+    enum precision precision;
+    size_t count;
+    int values[EXACT_MOST_VALUES];
+    void *memory;
+};
+
+/* Values from -2 to 2 with no symmetry, so that a transposed or mirrored result is wrong. */
+bool exact_create(struct exact_array *array, enum precision precision, size_t count, uint32_t seed);
+/* Memory for a result like ARRAY, already spoilt. */
+bool exact_allocate_result(const struct exact_array *array, void **memory);
+/* Compares the result of the call named WORK, in MEMORY, with EXPECTED. Frees MEMORY. */
+bool exact_compare(const char *work, const struct exact_array *expected, void *memory);

@@ -1,0 +1,74 @@
+/* The worker program: the only code that calls NVIDIA's libraries. A static binary cannot load them, so
+ * this one is linked dynamically, embedded in cudagate, and run with the image's own loader. */
+#include "commands.h"
+#include "driver.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void obey(const struct wire_record *command)
+{
+    switch (command->kind) {
+    case WIRE_START_DRIVER:
+        driver_start(command->value);
+        break;
+    case WIRE_ATTACH:
+        driver_attach(command->index);
+        break;
+    case WIRE_TEST_CUDA:
+        test_cuda();
+        break;
+    case WIRE_TEST_CUDNN:
+        test_cudnn();
+        break;
+    case WIRE_TEST_CUBLAS:
+        test_cublas();
+        break;
+    case WIRE_NCCL_MAKE_ID:
+        nccl_make_id();
+        break;
+    case WIRE_NCCL_JOIN:
+        nccl_join(command->index, (int)command->value, command->text);
+        break;
+    case WIRE_NCCL_COLLECTIVES:
+        nccl_test_collectives();
+        break;
+    case WIRE_NCCL_BANDWIDTH:
+        nccl_measure_bandwidth();
+        break;
+    case WIRE_NCCL_LEAVE:
+        nccl_leave();
+        break;
+    case WIRE_READ_HEALTH:
+        read_health();
+        break;
+    case WIRE_RESOLVE:
+        resolve_host(command->text);
+        break;
+    default:
+        command_fails(WIRE_CANNOT_LOAD, 0, "the probe does not know command %u", command->kind);
+    }
+    files_report_mapped();
+    command_finish();
+}
+
+int main(void)
+{
+    setvbuf(stdout, NULL, _IONBF, 0); /* NCCL logs here, and its last lines matter most. */
+    for (;;) {
+        struct wire_record command;
+        ssize_t size = recv(WIRE_DESCRIPTOR, &command, sizeof command, 0);
+        if (size < 0 && errno == EINTR)
+            continue;
+        /* No destructors: they can hang, and the kernel frees the GPU without them. */
+        if (size <= 0 || !wire_is_valid(&command, (size_t)size))
+            _exit(size ? EXIT_FAILURE : EXIT_SUCCESS);
+        if (command.kind == WIRE_FILE)
+            files_add(command.text);
+        else
+            obey(&command);
+    }
+}

@@ -1,0 +1,311 @@
+#include "stack/frameworks.h"
+
+#include "base/path.h"
+#include "stack/pytorch.h"
+#include "stack/wheels.h"
+
+const char *import_file_text(const struct import *import, const char *relative_path)
+{
+    const char *path = file_glob_first(&import->image->root, import->workload->path, relative_path);
+    return path ? file_text(&import->image->root, path) : NULL;
+}
+
+const char *import_find_in_wheels(const struct import *import, const char *folder, const char *pattern)
+{
+    const char *places[] = {text_format("nvidia/%s/lib", folder),
+                            text_format("nvidia/cu%u/lib", import->workload->build.cuda.part[0]),
+                            text_format("%s/lib", folder)};
+    vec_each (directory, &import->python->search_path) {
+        array_each (place, places) {
+            const char *lib = image_directory(import->image, path_join(*directory, *place));
+            const char *path = lib ? file_glob_first(&import->image->root, lib, pattern) : NULL;
+            if (path)
+                return path;
+        }
+    }
+    return NULL;
+}
+
+static const char *soname_for(const struct import *import, const struct nvidia_library *library)
+{
+    const struct build *build = &import->workload->build;
+    if (text_equal(library->name, "cudnn"))
+        return build->cudnn.count ? text_format("libcudnn.so.%u", build->cudnn.part[0]) : NULL;
+    return nvidia_library_soname(library, build->cuda.part[0]);
+}
+
+static void preload_wheels(struct import *import, const char *names)
+{
+    string_vec words = text_words(names, " ");
+    vec_each (name, &words) {
+        const struct nvidia_library *library = nvidia_library_named(*name);
+        const char *soname = soname_for(import, library);
+        const char *path = soname ? import_find_in_wheels(import, library->wheel_folder, soname) : NULL;
+        if (path)
+            process_open(import->process, NULL, path, OPEN_OR_UNDO);
+    }
+}
+
+static void read_record(struct import *import, const char *distribution_pattern)
+{
+    const struct distribution *distribution = python_find_distribution(import->python, distribution_pattern);
+    import->workload->build.release = distribution ? distribution->version : NULL;
+    import->workload->build.requirements = wheels_nvidia_requirements(import->image, distribution);
+}
+
+static const struct elf *package_elf(const struct import *import, const char *pattern)
+{
+    const char *path = file_glob_first(&import->image->root, import->workload->path, pattern);
+    const struct binary *binary = path ? image_binary(import->image, path) : NULL;
+    return binary ? binary->elf : NULL;
+}
+
+/* JAX refuses a cuDNN older than the one it was built with, which is the floor that its plugin declares. */
+static void jax_read_build(struct import *import)
+{
+    struct build *build = &import->workload->build;
+    string_vec plugins =
+        file_glob(&import->image->root, import->workload->path, "../jax_plugins/xla_cuda*/*.so");
+    build->is_cpu_only = !plugins.count && !package_elf(import, "../jaxlib/cuda/*.so");
+    build->cuda = version_of(plugins.count ? text_after(plugins.items[0], "/xla_cuda") : NULL);
+    read_record(import, text_format("jax_cuda%u_plugin", build->cuda.part[0]));
+    vec_each (requirement, &build->requirements)
+        if (text_starts_with(*requirement, "nvidia-cudnn"))
+            build->cudnn = version_cut(version_of(text_after(*requirement, ">=")), 2);
+    build->skips_cudnn_check = environment_value(import->environment, "JAX_SKIP_CUDA_CONSTRAINTS_CHECK");
+}
+
+static void jax_preload(struct import *import)
+{
+    if (text_after(import_file_text(import, "../jax_plugins/xla_cuda*/__init__.py"),
+                   "_load_nvidia_libraries"))
+        preload_wheels(import,
+                       "cuda nvrtc cublas cublasLt nccl cupti cusparse cusolver cufft nvshmem_host cudnn");
+}
+
+static void tensorflow_read_build(struct import *import)
+{
+    struct build *build = &import->workload->build;
+    const char *info = import_file_text(import, "python/platform/build_info.py");
+    const char *config = import_file_text(import, "include/third_party/gpus/cuda/cuda_config.h");
+    const char *header = import_file_text(import, "include/third_party/gpus/cudnn/include/cudnn_version.h");
+    read_record(import, "tensorflow");
+    build->is_cpu_only = !text_after(info, "'is_cuda_build', True");
+    build->cuda = version_cut(
+        version_of(config ? text_after(config, "TF_CUDA_VERSION \"") : text_after(info, "'cuda_version', '")),
+        2);
+    build->cudnn = version_of(config ? text_after(config, "TF_CUDNN_VERSION \"")
+                                     : text_after(info, "'cudnn_version', '"));
+    struct version minor = version_of(text_after(header, "#define CUDNN_MINOR "));
+    if (build->cudnn.count == 1 && minor.count)
+        build->cudnn = VERSION(build->cudnn.part[0], minor.part[0]);
+}
+
+/* The major of the first library with this stem that ELF needs, or names as a string. */
+static struct version major_wanted(const struct elf *elf, const char *stem)
+{
+    const char *prefix = text_format("lib%s.so.", stem);
+    vec_each (name, &elf->needed)
+        if (text_starts_with(*name, prefix))
+            return version_cut(soname_version(*name), 1);
+    uint64_t at = 0;
+    struct reader constants = elf_section(elf, ".rodata");
+    return elf_scan(constants, &at, prefix, strlen(prefix))
+               ? version_cut(version_of(reader_string(&constants, at)), 1)
+               : (struct version){0};
+}
+
+static void onnxruntime_read_build(struct import *import)
+{
+    struct build *build = &import->workload->build;
+    const struct elf *provider = package_elf(import, "capi/libonnxruntime_providers_cuda.so");
+    read_record(import, provider ? "onnxruntime_gpu" : "onnxruntime");
+    build->is_cpu_only = !provider;
+    if (!provider)
+        return;
+    build->cuda = major_wanted(provider, "cublas");
+    build->cudnn = strings_contain(&provider->needed, "libcudnn.so.8") ? VERSION(8) : VERSION(9);
+}
+
+/* It finds NVIDIA's wheels only if the job calls preload_dlls(), or imports PyTorch first. */
+static void onnxruntime_preload(struct import *import)
+{
+    struct process *process = import->process;
+    if (!text_after(import_file_text(import, "__init__.py"), "def preload_dlls") &&
+        !python_find_file(import->image, import->python, "torch/version.py"))
+        return;
+    struct checkpoint start = process_checkpoint(process);
+    const char *runtime = soname_for(import, nvidia_library_named("cublas"));
+    bool on_the_path =
+        runtime && process_open(process, NULL, runtime, OPEN_OR_UNDO) &&
+        process_open(process, NULL, soname_for(import, nvidia_library_named("cudnn")), OPEN_OR_UNDO);
+    process_rewind(process, start);
+    if (!on_the_path)
+        preload_wheels(import, "cublasLt cublas nvrtc curand cufft cuda cudnn");
+    import->workload->needs_preload_call = process->objects.count > start.objects;
+}
+
+static void ctranslate2_read_build(struct import *import)
+{
+    struct build *build = &import->workload->build;
+    const struct elf *library = package_elf(import, "../ctranslate2.libs/libctranslate2*");
+    read_record(import, "ctranslate2");
+    build->is_cpu_only = library && !elf_section(library, ".nv_fatbin").size;
+    if (library && !build->is_cpu_only)
+        build->cuda = major_wanted(library, "cublas");
+}
+
+/* Its converters import PyTorch where there is one, whose libraries are then the ones that it finds. */
+static void ctranslate2_preload(struct import *import)
+{
+    if (python_find_file(import->image, import->python, "torch/version.py"))
+        preload_wheels(import, "cublasLt cublas");
+}
+
+static void cupy_read_build(struct import *import)
+{
+    read_record(import, "cupy*");
+    import->workload->build.cuda =
+        version_cut(version_of(text_after(import_file_text(import, ".data/_wheel.json"), "\"cuda\": \"")), 1);
+}
+
+/* From 14 it asks cuda-pathfinder, which prefers the wheels. */
+static void cupy_preload(struct import *import)
+{
+    if (text_after(import_file_text(import, "_environment.py"), "cuda.pathfinder"))
+        preload_wheels(import, "nvrtc cuda cublasLt cublas nccl");
+}
+
+/* In order of precedence: with nothing named, the first that is built for CUDA is the job's. */
+static const struct framework frameworks[] = {
+    {.name = "torch",
+     .title = "PyTorch",
+     .marker = "version.py",
+     .gpu_package = "torch",
+     .read_build = pytorch_read_build,
+     .preload = pytorch_preload,
+     .modules = "_C.*so"},
+    {.name = "jax",
+     .title = "JAX",
+     .marker = "version.py",
+     .gpu_package = "jax[cuda12]",
+     .read_build = jax_read_build,
+     .preload = jax_preload,
+     .modules = "../jax_plugins/xla_cuda*/*.so",
+     .opens = "cuda cudnn cublas cufft cusolver cusparse cupti",
+     .may_open = "nccl",
+     .compiles_with_xla = true},
+    {.name = "tensorflow",
+     .title = "TensorFlow",
+     .marker = "python/platform/build_info.py",
+     .gpu_package = "tensorflow[and-cuda]",
+     .read_build = tensorflow_read_build,
+     .modules = "python/_pywrap_tensorflow_internal.so",
+     .opener = "libtensorflow_framework",
+     .opens = "cuda cublas cublasLt cufft cusolver cusparse cudnn",
+     .may_open = "nccl",
+     .runs_on_cpu_too = true,
+     .compiles_with_xla = true},
+    {.name = "onnxruntime",
+     .title = "ONNX Runtime",
+     .marker = "capi",
+     .gpu_package = "onnxruntime-gpu[cuda,cudnn]",
+     .read_build = onnxruntime_read_build,
+     .preload = onnxruntime_preload,
+     .modules = "capi/onnxruntime_pybind11_state*.so +capi/libonnxruntime_providers_shared.so "
+                "capi/libonnxruntime_providers_cuda.so",
+     .may_open = "cudnn",
+     .runs_on_cpu_too = true},
+    {.name = "ctranslate2",
+     .title = "CTranslate2",
+     .marker = "_ext.*so",
+     .gpu_package = "ctranslate2",
+     .read_build = ctranslate2_read_build,
+     .preload = ctranslate2_preload,
+     .modules = "_ext.*so",
+     .opener = "libctranslate2",
+     .opens = "cublas",
+     .may_open = "nccl",
+     .runs_on_cpu_too = true},
+    {.name = "cupy",
+     .title = "CuPy",
+     .marker = "_core",
+     .gpu_package = "cupy-cuda12x[ctk]",
+     .read_build = cupy_read_build,
+     .preload = cupy_preload,
+     .modules = "_core/core.*so",
+     .opens = "nvrtc",
+     .may_open = "cuda cublas nccl",
+     .runs_on_cpu_too = true},
+};
+
+static const struct extension extensions[] = {
+    {"vllm", "_C.*so"},
+    {"flash_attn", "../flash_attn_2_cuda.*so"},
+    {"xformers", "_C.so"},
+    {"bitsandbytes", "libbitsandbytes_cuda{cuda}.so"},
+};
+
+const struct framework *frameworks_all(size_t *count)
+{
+    *count = array_count(frameworks);
+    return frameworks;
+}
+
+const struct extension *extensions_all(size_t *count)
+{
+    *count = array_count(extensions);
+    return extensions;
+}
+
+const struct framework *framework_named(const char *name)
+{
+    array_each (framework, frameworks)
+        if (text_equal(framework->name, name))
+            return framework;
+    return NULL;
+}
+
+static void open_by_name(struct import *import, const struct object *opener, const char *names,
+                         unsigned flags)
+{
+    string_vec words = text_words(names, " ");
+    vec_each (name, &words) {
+        const char *soname = soname_for(import, nvidia_library_named(*name));
+        if (soname)
+            process_open(import->process, opener, soname, flags);
+    }
+}
+
+void framework_load(struct import *import)
+{
+    const struct framework *framework = import->workload->framework;
+    struct process *process = import->process;
+    struct checkpoint start = process_checkpoint(process);
+    import->cudnn_caller.imports_everything = true;
+    if (framework->preload)
+        framework->preload(import);
+
+    const struct object *opener = NULL;
+    string_vec modules = text_words(framework->modules, " ");
+    vec_each (module, &modules) {
+        const char *pattern = *module + (**module == '+');
+        const char *path = file_glob_first(&import->image->root, import->workload->path, pattern);
+        if (path)
+            path = path_join(image_directory(import->image, path_directory(path)), path_name(path));
+        if (process_failure_since(process, start))
+            return;
+        if (path)
+            opener = process_open(process, NULL, path, **module == '+' ? OPEN_GLOBAL : 0);
+        else
+            import->workload->why_unchecked = text_format(
+                "%s has no %s, so its layout is not one that is known", import->workload->path, pattern);
+    }
+    if (!opener || process_failure_since(process, start))
+        return;
+    vec_each (object, &process->objects)
+        if (framework->opener && text_starts_with(path_name((*object)->file.path), framework->opener))
+            opener = *object;
+    open_by_name(import, opener, framework->opens, OPEN_LAZY);
+    open_by_name(import, opener, framework->may_open, OPEN_LAZY | OPEN_OR_UNDO);
+}

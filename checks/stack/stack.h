@@ -1,0 +1,30 @@
+/* The facts of the image: which workloads the job has, and what would load for each. */
+#pragma once
+
+#include "stack/command.h"
+#include "stack/driver_files.h"
+#include "stack/wheels.h"
+#include "stack/workload.h"
+
+struct stack_request {
+    struct image *image;
+    const struct command *command;
+    const char *python;   /* from the manifest, or NULL */
+    string_vec workloads; /* from the manifest */
+    string_vec libraries; /* the names of those that the manifest pins */
+};
+
+struct stack {
+    VEC(struct workload *) workloads; /* the job's own comes first */
+    const struct python *python;
+    const char *why_no_python; /* where one was named or found, and could not be read */
+    const char *guess;         /* why the job may load something else, or NULL */
+    wheel_damage_vec wheel_damage;
+    struct driver_files driver;
+    bool driver_was_sought;
+};
+
+struct stack stack_collect(const struct stack_request *request);
+/* The first judged workload that loads the named library, or NULL. */
+const struct workload *stack_workload_with(const struct stack *stack, const char *library);
+const struct library *stack_library(const struct stack *stack, const char *name);

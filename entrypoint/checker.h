@@ -1,0 +1,17 @@
+/* What runs in the checker: read the request, run the gate, report. */
+#pragma once
+
+#include "options.h"
+#include "watchdog.h"
+
+struct checker {
+    const struct options *options;
+    struct environment environment;
+    struct bulletin *bulletin;
+    double started;
+    struct ending ending; /* of the first checker, for the report of its failure */
+};
+
+/* Both post the verdict in the bulletin before they print. */
+void checker_run(void *checker);
+void checker_report_failure(void *checker);

@@ -1,0 +1,14 @@
+/* What an image's OCI config, or `docker inspect`'s output, says about how its job starts. */
+#pragma once
+
+#include "base/environment.h"
+#include "base/error.h"
+
+struct image_config {
+    struct environment environment;
+    string_vec command; /* Entrypoint, then Cmd */
+    const char *working_directory;
+};
+
+/* With no PATH, it gives what a runtime gives an image that has no config. */
+bool image_config_read(const char *path, struct image_config *config, struct error *error);
