@@ -1,5 +1,5 @@
 # `make` needs a C compiler and the static libyaml and Jansson, and no CUDA installation.
-#   make CROSS=aarch64-linux-gnu- BUILD=build/aarch64    cross-build; see docs/deployment.md
+# docs/deployment.md describes install, aarch64 and dist; docs/testing.md the targets of tests/tests.mk.
 
 BUILD ?= build
 PREFIX ?= /usr/local
@@ -25,7 +25,7 @@ PROBE_OBJECTS := $(PROBE_SOURCES:%.c=$(BUILD)/objects/%.o)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/probe_bytes.o
 
 .DELETE_ON_ERROR:
-.PHONY: all install uninstall dist docs clean
+.PHONY: all install uninstall aarch64 dist docs clean
 
 all: $(BUILD)/cudagate
 
@@ -52,7 +52,8 @@ $(BUILD)/cudagate-probe: $(PROBE_OBJECTS) scripts/check-glibc
 	$(LINK) -pie -s -Wl,--wrap=__libc_start_main -o $@ $(PROBE_OBJECTS) -Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
 	READELF=$(READELF) scripts/check-glibc $@ 2.17
 
-install: $(BUILD)/cudagate
+BINARY ?= $(BUILD)/cudagate
+install: $(BINARY)
 	install -D -m 755 $< $(DESTDIR)$(PREFIX)/bin/cudagate
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man1 docs/cudagate.1
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/cudagate LICENSE NOTICE docs/manifest.schema.json
@@ -61,7 +62,12 @@ uninstall:
 	rm -f $(DESTDIR)$(PREFIX)/bin/cudagate $(DESTDIR)$(PREFIX)/share/man/man1/cudagate.1
 	rm -rf $(DESTDIR)$(PREFIX)/share/doc/cudagate
 
-dist:
+aarch64:
+	scripts/arm64-libraries $(BUILD)/arm64
+	$(MAKE) CROSS=aarch64-linux-gnu- BUILD=$(BUILD)/aarch64 CPPFLAGS='-isystem $(BUILD)/arm64/usr/include' \
+		LDFLAGS=-L$(BUILD)/arm64/usr/lib/aarch64-linux-gnu
+
+dist: all aarch64
 	scripts/dist $(BUILD)
 
 docs: $(BUILD)/cudagate

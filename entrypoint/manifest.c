@@ -160,7 +160,7 @@ static void report_unknown_key(const struct source *source, const char *path, st
     const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
     string_vec siblings = manifest_keys_under(dot ? text_slice(path, (size_t)(dot - path)) : "");
     const char *hint = suggest_hint(name, &siblings), *elsewhere = manifest_key_elsewhere(name);
-    if (!*hint && elsewhere)
+    if (elsewhere)
         hint = text_format("; did you mean `%s`?", elsewhere);
     mistake(source, position,
             text_format("unknown key `%s`%s%s", path, hint,

@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A checker with workers keeps the deadline itself, and then needs time to end them and to report. */
-static const double grace_with_workers = 25, grace_alone = 0.2, seconds_to_stop = 1;
+/* A checker with workers keeps the deadline itself, and can name the call that hung. */
+static const double grace_with_workers = 2, grace_alone = 0.2, seconds_to_stop = 1;
 
 struct bulletin *bulletin_new(double deadline, enum mode mode)
 {

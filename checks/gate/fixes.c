@@ -142,9 +142,13 @@ static bool has_same_finding(const struct report *report, const struct finding *
 static bool loses_a_library(const struct stack *before, const struct stack *after)
 {
     const struct workload *old = before->workloads.items[0], *new = after->workloads.items[0];
-    vec_each (library, &old->libraries)
-        if (library->kind && !workload_library(new, library->kind->name) && !library->is_static)
+    vec_each (library, &old->libraries) {
+        const struct object *requester = library->object->requester;
+        bool is_the_jobs_own = !requester || !nvidia_library_of(requester->elf->soname);
+        if (library->kind && !library->is_static && is_the_jobs_own &&
+            !workload_library(new, library->kind->name))
             return true;
+    }
     return before->driver.loaded.kind == DRIVER_REAL && after->driver.loaded.kind != DRIVER_REAL;
 }
 

@@ -13,6 +13,8 @@
 static const double seconds_to_exit = 2, seconds_to_die = 8, progress_interval = 0.25;
 
 static volatile sig_atomic_t told_to_stop;
+/* A terminal's signals stay blocked: the first process takes them, and passes them on as SIGTERM. */
+static sigset_t mask_while_polling;
 
 static void note_signal(int number)
 {
@@ -28,7 +30,9 @@ struct crew *crew_new(double deadline, const struct crew_observer *observer)
         sigaddset(&only_while_polling, *number);
         sigaction(*number, &(struct sigaction){.sa_handler = note_signal}, NULL);
     }
-    sigprocmask(SIG_BLOCK, &only_while_polling, NULL);
+    sigprocmask(SIG_BLOCK, &only_while_polling, &mask_while_polling);
+    array_each (number, numbers)
+        sigdelset(&mask_while_polling, *number);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* Otherwise a worker's orphans would be left to the job. */
     return arena_copy(&(struct crew){.deadline = deadline, .observer = observer}, sizeof(struct crew));
 }
@@ -61,9 +65,8 @@ static void poll_once(struct crew *crew, struct pollfd *extra, size_t extra_coun
                 watched[count++] = (struct pollfd){*fd, POLLIN, 0};
     }
     int milliseconds = clock_milliseconds_until(until);
-    sigset_t none;
-    sigemptyset(&none);
-    ppoll(watched, count, &(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}, &none);
+    ppoll(watched, count, &(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L},
+          &mask_while_polling);
     for (size_t i = 0; watched && i < extra_count; i++)
         extra[i].revents = watched[i].revents;
     free(watched);
@@ -73,7 +76,10 @@ static void poll_once(struct crew *crew, struct pollfd *extra, size_t extra_coun
 
 static size_t wait_until_reaped(struct crew *crew, const worker_vec *workers, double seconds)
 {
-    for (double until = clock_now() + seconds;; poll_once(crew, NULL, 0, until)) {
+    double until = clock_now() + seconds;
+    if (until > crew->deadline) /* Ending the workers is not a check, and is done however late it is. */
+        crew->observer->deadline_moved(until);
+    for (;; poll_once(crew, NULL, 0, until)) {
         size_t alive = 0;
         vec_each (worker, workers)
             alive += (*worker)->pid != 0;

@@ -2,6 +2,7 @@
  * In cuDNN 8 only the backward-filter pass touches the training libraries. */
 #include "commands.h"
 #include "exact.h"
+#include "nvidia/statuses.h"
 
 CUDNN_TYPES(AS_TYPEDEF)
 enum { CUDNN_CONSTANTS(AS_CONSTANT) };
@@ -47,7 +48,6 @@ static const struct pass {
 };
 
 static cudnnHandle_t handle;
-static size_t library_version;
 
 static bool succeeded(cudnnStatus_t status)
 {
@@ -63,8 +63,9 @@ static bool succeeded(cudnnStatus_t status)
 /* In cuDNN 9, 3005 to 3009 lie among the "not supported" codes but are faults of the installation. */
 static bool means_try_another(cudnnStatus_t status)
 {
-    return library_version < 90000 ? status == 9
-                                   : status >= 3000 && status < 4000 && (status < 3005 || status > 3009);
+    return status == CUDNN_8_NOT_SUPPORTED ||
+           (status >= CUDNN_9_NOT_SUPPORTED && status < CUDNN_9_INCOMPATIBLE_DRIVER) ||
+           (status > CUDNN_9_SUBLIBRARY_UNAVAILABLE && status < CUDNN_9_INTERNAL_ERROR);
 }
 
 /* FP16 runs as NHWC, which is what tensor cores and real jobs use. */
@@ -192,8 +193,7 @@ static bool run_passes(struct convolution *convolution)
 static bool parts_agree(void)
 {
     call_begins("cudnnGetVersion");
-    library_version = cudnn.cudnnGetVersion();
-    report_number("version", 0, (int64_t)library_version);
+    report_number("version", 0, (int64_t)cudnn.cudnnGetVersion());
     return (!cudnn.cudnnCnnInferVersionCheck || CUDNN(cudnnCnnInferVersionCheck, )) &&
            (!cudnn.cudnnCnnTrainVersionCheck || CUDNN(cudnnCnnTrainVersionCheck, )) &&
            (!cudnn.cudnnCnnVersionCheck || CUDNN(cudnnCnnVersionCheck, ));

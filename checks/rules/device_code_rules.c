@@ -67,19 +67,24 @@ enum coverage workload_coverage(const struct workload *workload, const char *fam
                                 struct version driver_cuda, const struct library **worst)
 {
     const struct library *largest = NULL;
-    vec_each (library, &workload->libraries)
-        if (is_judged_member(library, family) &&
-            (!largest || library->code->containers > largest->code->containers))
+    vec_each (library, &workload->libraries) {
+        if (!is_judged_member(library, family))
+            continue;
+        bool wins_tie = largest && library->code->containers == largest->code->containers &&
+                        code_coverage(library->code, capability, driver_cuda) <
+                            code_coverage(largest->code, capability, driver_cuda);
+        if (!largest || library->code->containers > largest->code->containers || wins_tie)
             largest = library;
+    }
     enum coverage result = CODE_NATIVE;
     vec_each (library, &workload->libraries) {
         if (!is_judged_member(library, family))
             continue;
         enum coverage coverage = code_coverage(library->code, capability, driver_cuda);
         /* A workload's smaller libraries may be add-ons for one architecture, chosen at run time. */
-        if (!family && library->code->containers < largest->code->containers)
+        if (!family && library != largest)
             coverage = workload->framework ? CODE_NATIVE : MIN(coverage, CODE_PATCHY);
-        if (coverage > result) {
+        if (coverage > result || (coverage == result && library == largest)) {
             result = coverage;
             *worst = library;
         }

@@ -3,10 +3,6 @@
 #include "nvidia/statuses.h"
 #include "rules/step_rules.h"
 
-/* From nvml.h. */
-enum { FABRIC_NOT_STARTED = 1, FABRIC_IN_PROGRESS = 2, FABRIC_COMPLETED = 3 };
-enum { RECOVERY_RESET = 1, RECOVERY_REBOOT = 2, RECOVERY_DRAIN_AND_RESET = 4 };
-enum { SLOWDOWN_HARDWARE = 0x8, SLOWDOWN_THERMAL = 0x20 | 0x40, SLOWDOWN_POWER_BRAKE = 0x80 };
 enum { MOST_GPUS = 1024 };
 
 int health_index_of(const struct step *reading, const struct gpu *gpu)
@@ -36,11 +32,11 @@ static void judge_memory_health(struct report *report, const struct readings *re
     if (errors > errors_before)
         report_add(report, F_ECC_ERRORS, "uncorrected ECC errors rose from %jd to %jd during the test",
                    (intmax_t)errors_before, (intmax_t)errors);
-    else if (recovery == RECOVERY_RESET || recovery == RECOVERY_REBOOT ||
-             (recovery == RECOVERY_DRAIN_AND_RESET && errors) || latest(readings, "reset_required"))
+    else if (recovery == NVML_RECOVERY_RESET || recovery == NVML_RECOVERY_REBOOT ||
+             (recovery == NVML_RECOVERY_DRAIN_AND_RESET && errors) || latest(readings, "reset_required"))
         report_add(report, F_ECC_ERRORS,
                    "the driver says that recovery needs a %s; there are %jd uncorrected ECC errors",
-                   recovery == RECOVERY_REBOOT ? "reboot" : "GPU reset", (intmax_t)errors);
+                   recovery == NVML_RECOVERY_REBOOT ? "reboot" : "GPU reset", (intmax_t)errors);
     else if (errors)
         report_add(report, F_ECC_HISTORY, "there were %jd uncorrected ECC errors before the test",
                    (intmax_t)errors);
@@ -53,17 +49,17 @@ static void judge_memory_health(struct report *report, const struct readings *re
 static void judge_link_health(struct report *report, const struct readings *readings)
 {
     int64_t fabric = latest(readings, "fabric_state"), slowdown = latest(readings, "slowdown_reasons");
-    if (fabric == FABRIC_NOT_STARTED || fabric == FABRIC_IN_PROGRESS ||
-        (fabric == FABRIC_COMPLETED && latest(readings, "fabric_status")))
+    if (fabric == NVML_FABRIC_NOT_STARTED || fabric == NVML_FABRIC_IN_PROGRESS ||
+        (fabric == NVML_FABRIC_COMPLETED && latest(readings, "fabric_status")))
         report_add(report, F_FABRIC_NOT_READY, "registration with the NVLink fabric has %s",
-                   fabric == FABRIC_NOT_STARTED   ? "not started"
-                   : fabric == FABRIC_IN_PROGRESS ? "not finished"
-                                                  : "failed");
-    if (slowdown & (SLOWDOWN_HARDWARE | SLOWDOWN_THERMAL | SLOWDOWN_POWER_BRAKE))
+                   fabric == NVML_FABRIC_NOT_STARTED   ? "not started"
+                   : fabric == NVML_FABRIC_IN_PROGRESS ? "not finished"
+                                                       : "failed");
+    if (slowdown & (NVML_SLOWDOWN_HARDWARE | NVML_SLOWDOWN_THERMAL | NVML_SLOWDOWN_POWER_BRAKE))
         report_add(report, F_GPU_THROTTLED, "the clocks are throttled by %s",
-                   slowdown & SLOWDOWN_THERMAL       ? "heat"
-                   : slowdown & SLOWDOWN_POWER_BRAKE ? "the power brake"
-                                                     : "a hardware slowdown");
+                   slowdown & NVML_SLOWDOWN_THERMAL       ? "heat"
+                   : slowdown & NVML_SLOWDOWN_POWER_BRAKE ? "the power brake"
+                                                          : "a hardware slowdown");
     if (latest(readings, "pcie_width") && latest(readings, "pcie_width") < latest(readings, "pcie_widest"))
         report_add(report, F_PCIE_NARROW, "the PCIe link runs at x%jd of x%jd",
                    (intmax_t)latest(readings, "pcie_width"), (intmax_t)latest(readings, "pcie_widest"));

@@ -1,0 +1,198 @@
+"""The CUDA, cuDNN and cuBLAS tests and the GPUs' health, on simulated GPUs."""
+
+import pytest
+from support.image import LIBDIR, SIM, STACK, TRAIN
+
+SMOKE = ["smoke-cuda", "smoke-cudnn", "smoke-cublas", "smoke-nccl"]
+PASSES = ["cudnnConvolutionForward", "cudnnConvolutionBackwardData", "cudnnConvolutionBackwardFilter"]
+
+
+@pytest.mark.parametrize("gpus", [1, 2, 3, 8])
+@pytest.mark.parametrize("cudnn", [7, 8, 9])
+def test_a_healthy_node_passes(make_node, gpus, cudnn):
+    result = make_node(gpus, cudnn).judge("check").exits(0)
+    assert [result.status(name) for name in SMOKE] == ["passed"] * 3 + ["passed" if gpus > 1 else "skipped"]
+    assert (result.status("health"), len(result.report["gpus"])) == ("passed", gpus)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "finding", "words"),
+    [
+        ("cuDevicePrimaryCtxRetain@2=999", 100, "cuda-test-failed", "cuDevicePrimaryCtxRetain returned 999"),
+        ("cuModuleLoadData@2=218", 100, "cuda-test-failed", "cuModuleLoadData returned 218"),
+        ("cuLaunchKernel@2=wrong", 100, "cuda-test-failed", "63 of 16381 values are wrong"),
+        ("kernel@2=700", 100, "cuda-test-failed", "cuLaunchKernel returned 700"),
+        ("kernel@2=214", 103, "ecc-errors", "214"),
+        ("cuLaunchKernel@2=crash", 100, "cuda-test-failed", "(Segmentation fault) in cuLaunchKernel"),
+        ("cuMemcpyDtoH_v2@2=exit", 100, "cuda-test-failed", "exited with status 0 in cuMemcpyDtoH_v2"),
+        ("kernel@2=hang", 104, "deadline-passed", "cuLaunchKernel had not returned"),
+        ("cuLaunchKernel@2=flood", 104, "deadline-passed", "a line that never ends"),
+        ("cudnnCreate@2=1001", 101, "cudnn-test-failed", "of memory free"),
+        ("cudnnCreate@2=abort", 101, "cudnn-test-failed", "simulated last words"),
+        ("convolution@2=719", 101, "cudnn-test-failed", "cudnnConvolutionForward returned 719"),
+        ("cudnnConvolutionBackwardFilter@2=hang", 104, "deadline-passed", "cudnnConvolutionBackwardFilter"),
+        ("cudnnCnnVersionCheck@2=1002", 81, "cudnn-mixed", "1002"),
+        ("cudnnConvolutionForward@2=3005", 91, "driver-too-old", "3005"),
+        ("cudnnConvolutionForward@2=3007", 92, "no-device-code", "3007"),
+        ("cudnnConvolutionForward@2=3009", 81, "cudnn-incomplete", "3009"),
+        ("cudnnCreate@2=4004", 95, "gpu-memory-short", "4004"),
+        ("cublasCreate_v2@2=1", 105, "cublas-test-failed", "cublasCreate_v2 returned 1"),
+        ("cublasSgemmEx@2=wrong-fp32", 105, "cublas-test-failed", "FP32: 1 of 768"),
+        ("cublasSgemmEx@2=wrong-fp16", 105, "cublas-test-failed", "FP16: 1 of 768"),
+        ("cuDevicePrimaryCtxRetain@2=46", 95, "gpu-busy", "46"),
+        ("cuMemAlloc_v2@2=2;held_mib@2=80000", 95, "gpu-memory-short", "hold about 78.1 GiB"),
+    ],
+)
+def test_a_fault_names_its_call_and_gpu(make_node, fault, code, finding, words):
+    node = make_node(4)
+    node.fault(fault)
+    timeout = "2s" if code == 104 else "60s"
+    result = (
+        node.judge("check", "--timeout", timeout, "--set", "gpus.count=4").exits(code, finding).says(words, "GPU 2")
+    )
+    assert result.finding(finding)["gpus"] == [2] and result.status("smoke-nccl") == "skipped" and result.seconds < 6
+
+
+@pytest.mark.parametrize("call", PASSES)
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_every_pass_is_compared(node, call, precision):
+    node.fault(f"{call}=wrong-{precision}")
+    node.judge("check").exits(101, "cudnn-test-failed").says(f"{call} gave wrong values", f"{precision.upper()}: 1 of")
+
+
+@pytest.mark.parametrize(("cudnn", "unsupported"), [(7, 9), (8, 9), (9, 3000)])
+def test_unsupported_algorithms_are_no_failure(make_node, cudnn, unsupported):
+    node = make_node(1, cudnn)
+    node.fault("algorithm_1=unsupported")
+    assert node.judge("check").exits(0).status("smoke-cudnn") == "passed"
+    node.fault(f"{PASSES[0]}={unsupported}")
+    assert node.judge("check").exits(0, "not-checked").status("smoke-cudnn") == "skipped"
+    node.judge("check", "--set", "smoke.cudnn=true").exits(110, "not-checked")
+    node.fault(f"{PASSES[0]}={unsupported};{PASSES[2]}=wrong")
+    node.judge("check").exits(101, "cudnn-test-failed")
+
+
+@pytest.mark.parametrize("fault", ["cuModuleLoadData=221", "cuModuleLoadData=223", "cuLaunchKernel=garble"])
+def test_what_says_nothing_of_the_gpu_is_not_checked(node, fault):
+    node.fault(fault)
+    assert node.judge("check").exits(0, "not-checked").status("smoke-cuda") == "skipped"
+    node.judge("check", "--set", "smoke.cuda=true").exits(110, "not-checked")
+
+
+def test_a_worker_on_another_gpu_is_not_checked(node):
+    node.fault("cuDeviceGetUuid=wrong")
+    result = node.judge("check").exits(0, "not-checked").says("changed their order")
+    assert result.status("smoke-cudnn") == "skipped"
+
+
+def test_one_fault_on_every_gpu_is_one_finding(make_node):
+    node = make_node(8)
+    node.fault("cuLaunchKernel=wrong")
+    assert [finding["gpus"] for finding in node.judge("check").report["findings"]] == [list(range(8))]
+
+
+def test_a_busy_gpu_only_warns_while_another_passes(make_node):
+    node = make_node(3)
+    node.fault("cuDevicePrimaryCtxRetain@0=46")
+    assert "2 ranks" in node.judge("check").exits(0, "gpu-busy").check("smoke-nccl")["reason"]
+    node.fault("cuDevicePrimaryCtxRetain=46")
+    node.judge("check").exits(95, "gpu-busy")
+    node.fault("cuLaunchKernel@0=wrong")
+    node.judge("check").exits(100, "cuda-test-failed")
+
+
+def test_free_memory(make_node):
+    node = make_node(2)
+    node.manifest("smoke: false\ngpus: {free_memory: 70Gi}\n")
+    node.fault("held_mib@1=20480")
+    node.judge("check").exits(0, "gpu-memory-short").says("hold about 20 GiB")
+    node.judge("check", "--set", "gpus.count=2").exits(95, "gpu-memory-short")
+
+
+def test_all_gpus_are_tested_at_once(make_node):
+    node = make_node(8)
+    node.fault("cuLaunchKernel=sleep 1000")
+    result = node.judge("check", "--timeout", "7s").exits(0)
+    assert result.check("smoke-cuda")["seconds"] >= 1
+
+
+def test_how_workers_are_started(make_node):
+    node = make_node(4)
+    node.env |= {"SIMGPU_LOG": "/tmp/log", "CUDA_VISIBLE_DEVICES": "3,1", "NCCL_COMM_ID": "job:1", "NCCL_ALGO": "Ring"}
+    node.env |= {"NCCL_TOPO_DUMP_FILE": "/tmp/topo", "NCCL_DEBUG_FILE": "/tmp/debug", "SIMGPU_FAULTS": "kernel@0=700"}
+    node.gate("check", "--", TRAIN, stdin=b"the job's").exits(0).says("2 ranks")
+    workers = [set(line.split()) for line in node.path("/tmp/log").read_text().splitlines()]
+    wanted = "leads_group=1 stdin_is_empty=1 CUDA_VISIBLE_DEVICES=3,1 NCCL_ALGO=Ring CUDA_MODULE_LOADING=LAZY NCCL_RAS_ENABLE=0"
+    assert len(workers) == 2 and all(set(wanted.split()) <= worker for worker in workers)
+    assert not any("_FILE" in word or "COMM_ID" in word for word in workers[0])
+
+
+def test_workers_use_the_jobs_own_files(node):
+    """Only the program's RPATH leads to what a part needs. Any other search finds a broken copy."""
+    node.library("/opt/private/libhelper.so")
+    node.library(f"{LIBDIR}/libhelper.so", "extern int gone; int *p = &gone;")
+    node.library(f"{STACK}/libcudnn_cnn.so.9", "const int cudnn_graph_version = 0x90100;", "/opt/private/libhelper.so")
+    node.program("/opt/private/libhelper.so", f"{STACK}/libcudnn.so.9", rpath=f"{STACK}:/opt/private")
+    assert node.judge("check").exits(0).status("smoke-cudnn") == "passed"
+
+
+def test_a_worker_that_maps_or_loads_otherwise_is_not_checked(node):
+    node.write("/other/libcudnn_graph.so.9", (SIM / "cudnn-9/libcudnn_graph.so.9").read_bytes())
+    node.fault("open=/other/libcudnn_graph.so.9;cudnnCreate=1001")
+    node.judge("check").exits(0, "not-checked").says("/other/libcudnn_graph.so.9")
+    node.fault("")
+    node.library(f"{STACK}/libcudnn_cnn.so.9", "__attribute__((constructor)) void f(void) { abort(); }")
+    result = node.judge("check").exits(0, "not-checked").says("while loading")
+    assert [result.status(name) for name in SMOKE[:3]] == ["passed", "skipped", "skipped"]
+
+
+def test_a_worker_that_outlives_sigkill(node):
+    node.fault("cuLaunchKernel=unkillable")
+    node.judge("check", "--timeout=1s").exits(104, "deadline-passed", "worker-stuck")
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "finding"),
+    [
+        ("nvml_readings@1=15", 103, "gpu-lost"),
+        ("ecc_rise@1=2", 103, "ecc-errors"),
+        ("ecc@1=1;recovery_action@1=1", 103, "ecc-errors"),
+        ("remap_failed@1=1", 103, "row-remap-failed"),
+        ("fabric_state@1=2", 103, "fabric-not-ready"),
+        ("fabric_state@1=3;fabric_status@1=999", 103, "fabric-not-ready"),
+        ("ecc@1=3", 0, "ecc-history"),
+        ("remap_pending@1=1", 0, "remap-pending"),
+        ("clock_reasons@1=0x40", 0, "gpu-throttled"),
+        ("pcie_width@1=4", 0, "pcie-narrow"),
+    ],
+)
+def test_health(make_node, fault, code, finding):
+    node = make_node(4)
+    node.fault(fault)
+    assert node.judge("check").exits(code, finding).finding(finding)["gpus"] == [1]
+
+
+@pytest.mark.parametrize("fault", ["nvml_readings=3;ecc=5", "nvml_readings=4", "fabric_state=3", "mig_instances=1"])
+def test_not_supported_is_not_unhealthy(node, fault):
+    node.fault(fault)
+    node.judge("check").exits(0)
+
+
+def test_health_is_of_our_gpus_only_and_needs_nvml(make_node):
+    node = make_node(2)
+    node.env["CUDA_VISIBLE_DEVICES"] = "0"
+    node.fault("remap_failed@1=1")
+    node.judge("check").exits(0)
+    node.fault("nvmlDeviceGetHandleByIndex_v2@1=15")
+    node.judge("check").exits(0, "gpu-lost")
+    node.fault("nvmlInit_v2=crash")
+    node.judge("check").exits(0, "not-checked")
+    node.path(f"{LIBDIR}/libnvidia-ml.so.1").unlink()
+    assert node.judge("check").exits(0).status("health") == "skipped"
+
+
+def test_a_lost_gpu_beats_the_wrong_count_that_it_causes(make_node):
+    node = make_node(7)
+    node.env["SIMGPU_NVML_COUNT"] = "8"
+    node.fault("nvmlDeviceGetHandleByIndex_v2@7=15")
+    node.judge("check", "--set", "gpus.count=8").exits(103, "gpu-count", "gpu-lost")

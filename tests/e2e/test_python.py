@@ -1,0 +1,221 @@
+"""Finding the interpreter and its packages, in small made-up installs. tests/frameworks has the real ones."""
+
+import pytest
+from support.image import SIM, STACK
+
+VENV = "/opt/venv"
+SITE = f"{VENV}/lib/python3.11/site-packages"
+WHEELS = f"{SITE}/nvidia/all/lib"
+
+
+def interpreter(image, prefix="/usr", name="python3.11"):
+    image.program(inside=f"{prefix}/bin/{name}")
+    for alias in ("python", "python3"):
+        image.link(f"{prefix}/bin/{alias}", name)
+
+
+def virtual_environment(image, prefix=VENV, shares=False):
+    image.link(f"{prefix}/bin/python", "/usr/bin/python3")
+    image.write(f"{prefix}/pyvenv.cfg", f"home = /usr/bin\ninclude-system-site-packages = {str(shares).lower()}\n")
+
+
+def pytorch(image, site=SITE, cuda="'12.4'", cudnn="9.1.0"):
+    package = f"{site}/torch"
+    image.install(SIM / "stack", WHEELS)
+    image.install(SIM / "cudnn-9", WHEELS)
+    image.write(f"{package}/__init__.py", "")
+    image.write(f"{package}/version.py", f"__version__ = '2.5.1'\ncuda = {cuda}\n")
+    image.write(f"{site}/torch-2.5.1.dist-info/METADATA", "\nRequires-Dist: nvidia-cudnn-cu12 (==9.1.0.70) ; linux\n")
+    image.library(f"{package}/lib/libtorch_cpu.so", f'const char options[] = "\\0CUDNN_VERSION\\0{cudnn}"; int at_add;')
+    image.library(f"{package}/lib/libtorch_global_deps.so", "int x;", f"{WHEELS}/libcudart.so.12", rpath=WHEELS)
+    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{package}/lib/libtorch_cpu.so"]
+    image.library(f"{package}/lib/libtorch_python.so", "int x;", *needs, rpath=f"$ORIGIN:{WHEELS}")
+    image.library(f"{package}/_C.cpython-311.so", "int x;", f"{package}/lib/libtorch_python.so", rpath="$ORIGIN/lib")
+
+
+@pytest.fixture
+def venv(image):
+    interpreter(image)
+    virtual_environment(image)
+    pytorch(image)
+    image.env["PATH"] = f"{VENV}/bin:/usr/bin"
+    return image
+
+
+def judge(image, *options):
+    return image.judge("image", *options, job=["python", "train.py"])
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ([f"{VENV}/bin/python", "-u", "train.py"], "the command itself"),
+        ([f"{VENV}/bin/torchrun", "train.py"], f"the #! line of {VENV}/bin/torchrun"),
+        ([f"{VENV}/bin/accelerate", "launch"], f"the #! line of {VENV}/bin/accelerate"),
+        (["env", "-u", "X", f"PATH={VENV}/bin:/usr/bin", "deepspeed"], f"the #! line of {VENV}/bin/deepspeed"),
+        (["nice", "-n", "5", f"{VENV}/bin/python"], "the command itself"),
+        (["sh", "-ec", f"cd /app && . {VENV}/bin/activate && exec python train.py"], "the first that sh runs"),
+        (["/app/start.sh", "python", "train.py"], "the first that sh runs"),
+        (["uv", "run", "--project", "/opt/project", "train.py"], "the first on PATH"),
+        (["conda", "run", "-p", VENV, "python", "train.py"], "the first that conda run runs"),
+    ],
+)
+def test_the_interpreter_is_found(venv, command, reason):
+    venv.env["PATH"] = "/usr/bin"
+    venv.write(f"{VENV}/bin/torchrun", f"#!{VENV}/bin/python\n", 0o755)
+    venv.write(f"{VENV}/bin/accelerate", f"#!/bin/sh\n'''exec' \"{VENV}/bin/python\" \"$0\" \"$@\"\n' '''\n", 0o755)
+    venv.write(f"{VENV}/bin/deepspeed", "#!/usr/bin/env python\n", 0o755)
+    venv.write("/app/start.sh", f'#!/bin/sh\n# python\nexport PATH="{VENV}/bin:$PATH"\nexec "$@"\n', 0o755)
+    venv.link("/opt/project/.venv", VENV)
+    for tool in ("uv", "conda", "nice"):
+        venv.link(f"/usr/bin/{tool}", "python3.11")
+    report = venv.judge("image", job=command).exits(0).report
+    assert (report["workloads"][0]["name"], report["python"]["reason"]) == ("torch", reason)
+
+
+@pytest.mark.parametrize(
+    ("site", "variables"),
+    [
+        ("/usr/local/lib/python3.11/dist-packages", {}),
+        ("/usr/lib/python3/dist-packages", {}),
+        ("/home/a/.local/lib/python3.11/site-packages", {"HOME": "/home/a"}),
+        ("/extra", {"PYTHONPATH": "/none:/extra"}),
+        ("/from-pth", {}),
+        ("/editable", {}),
+        ("/opt/conda/envs/job/lib/python3.12/site-packages", {"PATH": "/opt/conda/envs/job/bin"}),
+        ("/pyenv/versions/3.10.4/lib/python3.10/site-packages", {"PATH": "/pyenv/shims"}),
+    ],
+)
+def test_the_packages_are_found(image, site, variables):
+    interpreter(image)
+    interpreter(image, "/opt/conda/envs/job", "python3.12")
+    interpreter(image, "/pyenv/versions/3.10.4", "python3.10")
+    image.write("/pyenv/shims/python", "#!/bin/sh\n", 0o755)
+    image.write("/pyenv/version", "3.10\n")
+    image.write("/usr/lib/python3/dist-packages/extra.pth", "import site\n# comment\n/from-pth\n")
+    if site == "/editable":
+        finder = "\nMAPPING: dict[str, str] = {'other': '/x', 'torch': '/editable/torch'}\n"
+        image.write("/usr/lib/python3/dist-packages/__editable___torch_finder.py", finder)
+    pytorch(image, site)
+    image.env |= variables
+    assert judge(image).exits(0).report["workloads"][0]["path"] == f"{site}/torch"
+
+
+def test_a_venv_hides_the_systems_packages_unless_it_shares_them(image):
+    interpreter(image)
+    pytorch(image, "/usr/lib/python3/dist-packages")
+    image.manifest(f"python: {VENV}/bin/python\nworkload: [torch]\n")
+    virtual_environment(image)
+    judge(image).exits(82, "workload-absent")
+    virtual_environment(image, shares=True)
+    judge(image).exits(0)
+
+
+def test_what_rests_on_a_guess_is_a_warning(venv):
+    venv.path(f"{WHEELS}/libcudnn.so.9").unlink()
+    judge(venv).exits(81, "library-missing").says("pip install nvidia-cudnn-cu12==9.1.0.70")
+    shell = ["sh", "-c", "python train.py"]
+    venv.judge("image", job=shell).exits(0, "library-missing").says("sh may change")
+    venv.judge("image", "--set", "cuda=12", job=shell).exits(81, "library-missing")
+    venv.judge("image", job=["/usr/bin/ldconfig"]).exits(0, "library-missing")
+
+
+def test_cudnn_older_than_the_framework(venv):
+    pytorch(venv, cudnn="9.1.5")
+    judge(venv).exits(0)
+    pytorch(venv, cudnn="9.5.1")
+    judge(venv).exits(81, "cudnn-too-old").says("9.1.0", "9.5.1")
+    venv.env["PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"] = "1"
+    judge(venv).exits(0, "cudnn-too-old")
+
+
+def jax(image):
+    image.write(f"{SITE}/jax/version.py", "")
+    image.library(f"{SITE}/jax_plugins/xla_cuda12/xla_cuda_plugin.so", rpath=WHEELS)
+    for name in ("cufft.so.11", "cusolver.so.11", "cusparse.so.12", "cupti.so.12"):
+        image.library(f"{WHEELS}/lib{name}")
+
+
+def test_a_cpu_only_build_matters_where_it_is_named_or_alone(venv):
+    pytorch(venv, cuda="None")
+    judge(venv).exits(81, "cpu-only-build")
+    jax(venv)
+    assert judge(venv).exits(0, "jit-tool-missing").says("ptxas", "libdevice").report["workloads"][0]["name"] == "jax"
+    judge(venv, "--set", "workload=torch").exits(81, "cpu-only-build")
+
+
+def test_compilers_for_run_time(venv):
+    jax(venv)
+    venv.write(f"{SITE}/triton/__init__.py", "")
+    judge(venv).exits(0, "jit-tool-missing").says("a C compiler", "nvidia-cuda-nvcc-cu12")
+    for path in (
+        "/usr/bin/gcc",
+        f"{SITE}/nvidia/cuda_nvcc/bin/ptxas",
+        "/usr/local/cuda/nvvm/libdevice/libdevice.10.bc",
+    ):
+        venv.write(path, "", 0o755)
+    judge(venv).exits(0)
+
+
+def test_wheels_that_overlap_or_are_gone(venv):
+    for name in ("nvidia_nccl_cu12-2.21.5", "nvidia_nccl_cu13-2.28.9"):
+        venv.write(f"{SITE}/{name}.dist-info/RECORD", "nvidia/all/lib/libnccl.so.2,sha256=x,1\nother.py,,\n")
+    judge(venv).exits(0, "wheel-overlap").says("nvidia-nccl-cu12 2.21.5", "nvidia-nccl-cu13")
+    venv.path(f"{SITE}/nvidia_nccl_cu13-2.28.9.dist-info/RECORD").unlink()
+    venv.path(f"{WHEELS}/libnccl.so.2").unlink()
+    judge(venv).exits(81, "library-missing", "wheel-files-missing").says("--force-reinstall --no-deps nvidia-nccl-cu12")
+
+
+@pytest.mark.parametrize(
+    ("name", "module"),
+    [
+        ("flash_attn", "flash_attn_2_cuda.cpython-311.so"),
+        ("vllm", "vllm/_C.abi3.so"),
+        ("xformers", "xformers/_C.so"),
+        ("bitsandbytes", "bitsandbytes/libbitsandbytes_cuda124.so"),
+        ("own", "own/deep/ops.cpython-311.so"),
+    ],
+)
+def test_extensions_are_loaded_after_pytorch(venv, name, module):
+    venv.write(f"{SITE}/{name}/__init__.py", "")
+    source = "extern int %s; int *PyInit_ops = &%s;"
+    venv.library(f"{SITE}/{module}", source % ("at_add", "at_add"), f"{SITE}/torch/lib/libtorch_cpu.so")
+    judge(venv, "--set", f"workload={name}", "--set", "cudnn=9.1").exits(0)
+    venv.library(f"{SITE}/{module}", source % ("at_new", "at_new"), f"{SITE}/torch/lib/libtorch_cpu.so")
+    judge(venv).exits(0, *([] if name == "own" else ["symbol-undefined"]))
+    judge(venv, "--set", f"workload={name}").exits(81, "symbol-undefined").says("at_new", "for torch 2.5.1")
+
+
+def test_an_extension_for_a_newer_libstdcxx_or_another_cuda(venv):
+    venv.write(f"{SITE}/xformers/__init__.py", "")
+    venv.write("/map", "GLIBCXX_3.4.99 { global: *; };")
+    venv.library("/build/libstdc++.so.6", "int fresh;", flags=[f"-Wl,--version-script,{venv.path('/map')}"])
+    venv.library(f"{SITE}/xformers/_C.so", "extern int fresh; int *p = &fresh;", "/build/libstdc++.so.6")
+    judge(venv, "--set", "workload=xformers").exits(81, "symbol-version-missing").says("GLIBCXX_3.4.99")
+    venv.install("cudart-11.8")
+    venv.library(f"{SITE}/xformers/_C.so", "int x;", f"{STACK}/libcudart.so.11.0", rpath=STACK)
+    judge(venv).exits(0, "cuda-major-mixed").says("CUDA 11.8")
+
+
+def test_onnx_runtime_and_its_wheels(venv):
+    capi = f"{SITE}/onnxruntime/capi"
+    venv.install(SIM / "stack", f"{SITE}/nvidia/cublas/lib", only="libcublas")
+    venv.write(f"{SITE}/onnxruntime/__init__.py", "def preload_dlls(): ...")
+    venv.library(f"{capi}/onnxruntime_pybind11_state.so")
+    venv.library(f"{capi}/libonnxruntime_providers_shared.so", "int Provider_GetHost;")
+    source = "extern int Provider_GetHost; int *p = &Provider_GetHost;"
+    venv.library(f"{capi}/libonnxruntime_providers_cuda.so", source, f"{WHEELS}/libcublas.so.12")
+    judge(venv, "--set", "workload=onnxruntime").exits(0, "wheel-preload-needed")
+
+
+def test_inspect_and_init(venv):
+    venv.install("cudart-12.4", "/usr/lib")
+    table = venv.gate("inspect", "--", "python").exits(0).stdout
+    rows = [line.split(maxsplit=3) for line in table.splitlines()]
+    assert ["cuda", "12.4", f"{WHEELS}/libcudart.so.12", "RPATH of libtorch_global_deps.so"] in rows
+    assert ["shadows", "/lib/libcudart.so.12"] in rows
+    venv.manifest(venv.gate("init", "--", "python").exits(0).stdout)
+    venv.env["PATH"] = "/usr/bin"
+    assert venv.judge("image", job=None).exits(0).status("versions") == "passed"
+    venv.install("cudnn-9.29.0", WHEELS)
+    venv.judge("image", job=None).exits(82, "version-mismatch")

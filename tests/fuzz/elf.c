@@ -1,0 +1,20 @@
+#include "fuzz.h"
+
+#include "stack/elf_symbols.h"
+#include "stack/version_marks.h"
+
+static void fuzz(const char *data, size_t size)
+{
+    const struct elf *elf = elf_parse((struct reader){arena_copy(data, size), size, false});
+    import_vec imports = elf_imports(elf);
+    vec_each (import, &imports)
+        elf_lookup(elf, &import->query, NULL);
+    elf_bindings(elf, 64);
+    elf_note(elf, "NVIDIA Corporation");
+    driver_version_mark(elf);
+    string_vec stems = text_words("cudart cudnn cudnn_cnn cudnn_heuristic nccl cublasLt nvrtc", " ");
+    vec_each (stem, &stems) {
+        version_from_contents(elf, *stem);
+        version_of_static_copy(elf, *stem);
+    }
+}

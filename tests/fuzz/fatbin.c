@@ -1,0 +1,16 @@
+#include "fuzz.h"
+
+#include "rules/device_code_rules.h"
+
+/* With no check of its own: the parser must stay inside the size that it was given. */
+static bool read_memory(void *source, uint64_t offset, void *buffer, size_t size)
+{
+    return memcpy(buffer, (const char *)source + offset, size);
+}
+
+static void fuzz(const char *data, size_t size)
+{
+    struct device_code code = fatbin_parse(read_memory, arena_copy(data, size), size);
+    device_code_names(&code, false);
+    code_coverage(&code, 90, VERSION(12, 4));
+}

@@ -1,0 +1,19 @@
+#include "fuzz.h"
+
+#include "entrypoint/manifest.h"
+#include "entrypoint/output.h"
+
+static void fuzz(const char *data, size_t size)
+{
+    struct spec spec = manifest_defaults();
+    struct report report = {0};
+    manifest_read_text(&spec, &report, "fuzz.yaml", data, size);
+    if (strchr(data, '='))
+        manifest_read_setting(&spec, &report, data);
+    struct result result = {
+        .options = &(struct options){.verb = VERB_CHECK}, .report = &report, .job_exit = -1};
+    render_text(&result, false);
+    render_junit(&result);
+    if (!text_starts_with(render_json(&result), "{\n  \"schema\""))
+        __builtin_trap();
+}

@@ -1,0 +1,23 @@
+#include "fuzz.h"
+
+#include "rules/health_rules.h"
+#include "rules/step_rules.h"
+
+/* The input is records, each after one byte that gives its size. */
+static void fuzz(const char *data, size_t size)
+{
+    struct step step = {0};
+    for (size_t at = 0; at < size && step.outcome == OUTCOME_PENDING;) {
+        struct wire_record record;
+        size_t length = (unsigned char)data[at++];
+        length = length < size - at ? length : size - at;
+        memcpy(&record, data + at, length);
+        step_take_line(&step, text_slice(data + at, length));
+        step_take_reply(&step, &record, length);
+        at += length;
+    }
+    struct report report = {0};
+    struct gpu gpu = {.name = "GPU", .uuid = "a0", .is_ours = true, .attach = &step};
+    judge_step(&report, &gpu, &step, (struct step_context){.test = TEST_CUDNN});
+    judge_health(&report, (struct health){&step, &step, &(gpu_vec){&gpu, 1, 1}, false});
+}

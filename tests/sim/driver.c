@@ -1,0 +1,347 @@
+/* The simulated libcuda. It is stricter than the real one: a device pointer faults when the host touches it,
+ * results appear only after a synchronise, and a call in the wrong order or by an obsolete name fails. */
+#include "ptx.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#undef cuDeviceGetUuid
+#undef cuMemAlloc
+
+enum { MOST_ALLOCATIONS = 64, MOST_QUEUED = 64 };
+
+const char banner[] = "Version " SIM_DRIVER_VERSION ". Copyright";
+
+static pid_t started_in;
+static int visible[SIM_MOST_GPUS], visible_count, retained = -1;
+static _Thread_local int current = -1;
+
+static struct allocation {
+    char *address, *bytes;
+    size_t size;
+} allocations[MOST_ALLOCATIONS];
+
+static struct CUstream_st {
+    struct {
+        sim_work *work;
+        void *argument;
+    } queue[MOST_QUEUED];
+    size_t count;
+    pthread_t thread;
+    bool is_running;
+    CUresult status;
+} the_stream;
+
+static int current_gpu(void)
+{
+    return started_in == getpid() ? current : -1;
+}
+
+static CUresult enter(const char *call, CUdevice device)
+{
+    if (started_in != getpid())
+        return CUDA_ERROR_NOT_INITIALIZED;
+    return device < 0 || device >= visible_count ? CUDA_ERROR_INVALID_DEVICE
+                                                 : (CUresult)fault_status(call, visible[device]);
+}
+
+static CUresult enter_context(const char *call)
+{
+    return current_gpu() < 0 ? CUDA_ERROR_INVALID_CONTEXT : (CUresult)fault_status(call, current);
+}
+
+static void read_visible_devices(void)
+{
+    int count = setting("SIMGPU_COUNT", 1);
+    const char *list = getenv("CUDA_VISIBLE_DEVICES");
+    for (visible_count = 0; visible_count < count; visible_count++) {
+        char *end = NULL;
+        long gpu = list ? strtol(list, &end, 10) : visible_count;
+        if (list && (end == list || gpu < 0 || gpu >= count))
+            break;
+        visible[visible_count] = (int)gpu;
+        list = list ? end + (*end == ',') : NULL;
+    }
+}
+
+/* Tests read this to learn how a worker was started. */
+static void log_process(void)
+{
+    FILE *log = getenv("SIMGPU_LOG") ? fopen(getenv("SIMGPU_LOG"), "a") : NULL;
+    if (!log)
+        return;
+    fprintf(log, "leads_group=%d stdin_is_empty=%d", getpgrp() == getpid(), getchar() == EOF);
+    for (char **entry = environ; *entry; entry++)
+        fprintf(log, " %s", *entry);
+    fprintf(log, "\n");
+    fclose(log);
+}
+
+CUresult cuInit(unsigned flags)
+{
+    ioctl(-1, 0); /* The link-time stub is known by never calling this. */
+    log_process();
+    CUresult status = flags ? CUDA_ERROR_INVALID_VALUE : (CUresult)fault_status("cuInit", -1);
+    read_visible_devices();
+    if (!status && !visible_count)
+        status = CUDA_ERROR_NO_DEVICE;
+    if (!status && !started_in)
+        started_in = getpid();
+    return status ? status : started_in == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = setting("SIMGPU_API", 12040);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult status, const char **name)
+{
+    *name = status == CUDA_ERROR_UNKNOWN ? NULL : "CUDA_ERROR_SIMULATED";
+    return *name ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = visible_count;
+    return enter(__func__, 0);
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return enter(__func__, ordinal);
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    snprintf(name, (size_t)size, "%s", getenv("SIMGPU_NAME") ? getenv("SIMGPU_NAME") : "Simulated GPU");
+    return enter(__func__, device);
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    const char *planted = fault_action("capability", visible[device % SIM_MOST_GPUS]);
+    int capability = planted ? (int)strtol(planted, NULL, 10) : 80;
+    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? capability / 10
+             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? capability % 10
+                                                                         : 0;
+    return enter(__func__, device);
+}
+
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
+CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
+{
+    static int calls;
+    int gpu = visible[device % SIM_MOST_GPUS];
+    memset(uuid, fault_is(__func__, gpu, "wrong") ? getpid() + calls++ : 0xa0 + gpu, sizeof *uuid);
+    return enter(__func__, device);
+}
+
+CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device)
+{
+    *bytes = SIM_MEMORY;
+    return enter(__func__, device);
+}
+
+/* In exclusive-process mode, the lock is held until the process is gone. */
+static bool is_taken(int gpu)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/simgpu-%d.lock", gpu);
+    return setting("SIMGPU_EXCLUSIVE", 0) &&
+           flock(open(path, O_RDWR | O_CREAT, 0666), LOCK_EX | LOCK_NB) != 0;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    CUresult status = enter(__func__, device);
+    if (status || retained >= 0 || is_taken(visible[device]))
+        return status ? status : CUDA_ERROR_DEVICE_UNAVAILABLE;
+    retained = visible[device];
+    *context = (CUcontext)&retained;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    current = context == (CUcontext)&retained ? retained : -1;
+    return enter_context(__func__);
+}
+
+CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
+{
+    const char *held = fault_action("held_mib", current);
+    *total = SIM_MEMORY;
+    *free_bytes = SIM_MEMORY - (held ? strtoul(held, NULL, 10) << 20 : 0);
+    return enter_context(__func__);
+}
+
+CUresult cuMemAlloc(CUdeviceptr *pointer, unsigned size);
+CUresult cuMemAlloc(CUdeviceptr *pointer, unsigned size)
+{
+    *pointer = size = 0;
+    return CUDA_ERROR_INVALID_CONTEXT;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t size)
+{
+    CUresult status = size ? enter_context(__func__) : CUDA_ERROR_INVALID_VALUE;
+    for (struct allocation *slot = allocations; !status && slot < allocations + MOST_ALLOCATIONS; slot++) {
+        if (slot->size)
+            continue;
+        *slot = (struct allocation){mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+                                    calloc(1, size), size};
+        *pointer = (uintptr_t)slot->address;
+        return CUDA_SUCCESS;
+    }
+    return status ? status : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+void *device_bytes(uint64_t address, size_t size)
+{
+    for (struct allocation *slot = allocations; slot < allocations + MOST_ALLOCATIONS; slot++) {
+        uint64_t offset = address - (uintptr_t)slot->address;
+        if (offset < slot->size && size <= slot->size - offset)
+            return slot->bytes + offset;
+    }
+    return NULL;
+}
+
+static void *resolve(const void *pointer, size_t size)
+{
+    return device_bytes((uintptr_t)pointer, size);
+}
+
+CUresult cuMemFree_v2(CUdeviceptr pointer)
+{
+    for (struct allocation *slot = allocations; slot < allocations + MOST_ALLOCATIONS && !the_stream.count;
+         slot++) {
+        if (slot->size && (uintptr_t)slot->address == pointer) {
+            free(slot->bytes);
+            slot->size = 0;
+            return enter_context(__func__);
+        }
+    }
+    return CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult copy(const char *call, void *to, const void *from, size_t size)
+{
+    CUresult status = to && from ? enter_context(call) : CUDA_ERROR_INVALID_VALUE;
+    if (!status)
+        memcpy(to, from, size);
+    return status;
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t size)
+{
+    return copy(__func__, device_bytes(to, size), from, size);
+}
+
+CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t size)
+{
+    return copy(__func__, to, device_bytes(from, size), size);
+}
+
+CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count)
+{
+    unsigned *words = device_bytes(to, count * sizeof value);
+    for (size_t i = 0; words && i < count; i++)
+        words[i] = value;
+    return words ? enter_context(__func__) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    *stream = &the_stream;
+    return flags ? CUDA_ERROR_INVALID_VALUE : enter_context(__func__);
+}
+
+static CUresult enqueue(CUstream stream, sim_work *work, const void *argument, size_t size)
+{
+    if (stream != &the_stream || stream->is_running || stream->count == MOST_QUEUED)
+        return CUDA_ERROR_INVALID_HANDLE;
+    stream->queue[stream->count].work = work;
+    stream->queue[stream->count++].argument = memcpy(malloc(size), argument, size);
+    return CUDA_SUCCESS;
+}
+
+static void *drain(void *argument)
+{
+    CUstream stream = argument;
+    current = retained;
+    for (size_t i = 0; i < stream->count; i++) {
+        stream->status = stream->status ? stream->status : stream->queue[i].work(stream->queue[i].argument);
+        free(stream->queue[i].argument);
+    }
+    stream->count = 0;
+    return NULL;
+}
+
+static CUresult advance(const char *call, CUstream stream, int (*join)(pthread_t, void **))
+{
+    CUresult status = stream == &the_stream ? enter_context(call) : CUDA_ERROR_INVALID_HANDLE;
+    if (status)
+        return status;
+    if (!stream->is_running && stream->count)
+        stream->is_running = pthread_create(&stream->thread, NULL, drain, stream) == 0;
+    if (stream->is_running && join(stream->thread, NULL) != 0)
+        return CUDA_ERROR_NOT_READY;
+    stream->is_running = false;
+    return stream->status;
+}
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    return advance(__func__, stream, pthread_tryjoin_np);
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    return advance(__func__, stream, pthread_join);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    CUresult status = enter_context(__func__);
+    *module = (CUmodule)ptx_parse(image);
+    return status ? status : *module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    *function = (CUfunction)module;
+    return strcmp(ptx_name((struct kernel *)module), name) != 0 ? CUDA_ERROR_NOT_FOUND
+                                                                : enter_context(__func__);
+}
+
+static CUresult run_kernel(void *argument)
+{
+    struct launch *launch = argument;
+    launch->threads -=
+        fault_is("cuLaunchKernel", current, "wrong"); /* The last thread of each block does nothing. */
+    CUresult status = (CUresult)fault_status("kernel", current);
+    return status ? status : ptx_run(launch);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void **arguments, void **extra)
+{
+    if (grid_y * grid_z * block_y * block_z != 1 || block_x > 1024 || shared_bytes || extra)
+        return CUDA_ERROR_INVALID_VALUE;
+    CUresult status = enter_context(__func__);
+    struct launch launch = ptx_prepare((struct kernel *)function, grid_x, block_x, arguments);
+    return status ? status : enqueue(stream, run_kernel, &launch, sizeof launch);
+}
+
+const struct sim_driver simulated_driver = {current_gpu, resolve, enqueue};

@@ -1,0 +1,36 @@
+/* Simulated GPUs, for tests only: libraries with NVIDIA's interfaces, compiled against NVIDIA's headers,
+ * that compute on the CPU and inject faults. docs/testing.md lists their variables. */
+#pragma once
+
+#include <cuda.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SIM_DRIVER_VERSION "550.54.15"
+#define SIM_MEMORY ((size_t)81050 << 20)
+enum { SIM_MOST_GPUS = 8 };
+
+int setting(const char *name, int fallback);
+/* The action that SIMGPU_FAULTS gives a call on a GPU, or NULL. */
+const char *fault_action(const char *call, int gpu);
+/* Hangs, crashes, sleeps or logs as that action says, and returns the status that it gives, or 0. */
+int fault_status(const char *call, int gpu);
+bool fault_is(const char *call, int gpu, const char *action);
+
+float value_load(const void *array, size_t index, bool is_half);
+void value_store(void *array, size_t index, bool is_half, float value);
+
+/* Work on a stream. It runs only once the stream is queried or synchronised, and its argument is freed. */
+typedef CUresult sim_work(void *argument);
+
+/* What the simulated driver gives the other simulated libraries. */
+struct sim_driver {
+    int (*current_gpu)(void); /* -1 without a context */
+    void *(*resolve)(const void *device_pointer, size_t size);
+    CUresult (*enqueue)(CUstream stream, sim_work *work, const void *argument, size_t size);
+};
+
+/* NULL unless a context is current. */
+const struct sim_driver *sim_driver(void);
+int sim_gpu(void);

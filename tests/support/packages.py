@@ -1,0 +1,100 @@
+"""Real packages that the tests run against: pinned, fetched on first use, and cached outside the checkout."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("CUDAGATE_CACHE") or Path.home() / ".cache/cudagate")
+SYSTEM_PYTHON = "/usr/bin/python3"
+
+WHEELS = {
+    "cudart-12.4": "nvidia-cuda-runtime-cu12==12.4.127",
+    "cudart-11.8": "nvidia-cuda-runtime-cu11==11.8.89",
+    "toolkit-13.0": "nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 "
+    "nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvml-dev==13.0.87",
+    "ptxas-12.4": "nvidia-cuda-nvcc-cu12==12.4.131",
+    "cudnn-8.5.0": "nvidia-cudnn-cu11==8.5.0.96",
+    "cudnn-8.9.2": "nvidia-cudnn-cu12==8.9.2.26",
+    "cudnn-8.9.5": "nvidia-cudnn-cu12==8.9.5.30",
+    "cudnn-9.0.0": "nvidia-cudnn-cu12==9.0.0.312",
+    "cudnn-9.1.0": "nvidia-cudnn-cu12==9.1.0.70",
+    "cudnn-9.29.0": "nvidia-cudnn-cu12==9.29.0.40",
+    "nccl-2.21.5": "nvidia-nccl-cu12==2.21.5",
+    "cublas-11.10.3": "nvidia-cublas-cu11==11.10.3.66",
+    "cublas-12.4.5": "nvidia-cublas-cu12==12.4.5.8",
+    "nvrtc-12.4.127": "nvidia-cuda-nvrtc-cu12==12.4.127",
+    "nvjitlink-12.4.127": "nvidia-nvjitlink-cu12==12.4.127",
+}
+
+CONDA_FORGE = {
+    "cudnn-7.6.5": "cudnn ==7.6.5.32 h01f27c4_1",
+    "compat-575": "cuda-compat-impl ==575.57.08 h9ab20c4_0",
+    "stub-driver": "cuda-driver-dev_linux-64 ==12.9.79 h3f2d84a_0",
+    "cuobjdump": "cuda-cuobjdump ==12.9.82",
+    "glibc-2.17": "sysroot_linux-64 ==2.17",
+    "glibc-2.28": "sysroot_linux-64 ==2.28",
+    "kube-apiserver": "kubernetes-server ==1.34.3",
+    "kubectl": "kubernetes-client ==1.34.3",
+    "etcd": "etcd ==3.4.16",
+    "actionlint": "actionlint ==1.7.12",
+    "compose": "docker-compose ==5.5.1",
+}
+
+ENVIRONMENTS = {
+    "torch-1.13": "torch==1.13.1 numpy<2",
+    "torch-2.2": "torch==2.2.2 numpy<2",
+    "torch-2.6": "torch==2.6.0 numpy xformers==0.0.29.post3 bitsandbytes",
+    "torch-2.16": "torch==2.16.0 numpy",
+    "jax": "jax[cuda12]==0.10.2",
+    "tensorflow": "tensorflow[and-cuda]==2.22.0",
+    "onnxruntime": "onnxruntime-gpu[cuda,cudnn]==1.32.0",
+    "ctranslate2": "ctranslate2==4.9.4",
+    "cupy": "cupy-cuda12x[ctk]==14.3.0",
+}
+
+
+def uv(*arguments):
+    settings = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_HTTP_TIMEOUT": "600"}
+    certificates = {"SSL_CERT_FILE": "/etc/ssl/certs/ca-certificates.crt"}
+    subprocess.run([sys.executable, "-m", "uv", "-q", *arguments], check=True, env=certificates | os.environ | settings)
+
+
+async def install_from_conda_forge(spec, folder):
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
+    alone = [record for record in records if record.name.normalized == spec.split()[0]]
+    await rattler.install(alone, folder, cache_dir=CACHE / "conda", show_progress=False)
+
+
+def fetch(name, folder):
+    if name in WHEELS:
+        uv("pip", "install", "--no-deps", "-p", SYSTEM_PYTHON, "--target", folder, *WHEELS[name].split())
+    elif name in ENVIRONMENTS:
+        uv("venv", "-p", SYSTEM_PYTHON, folder)
+        uv("pip", "install", "-p", folder / "bin/python", *ENVIRONMENTS[name].split())
+    else:
+        asyncio.run(install_from_conda_forge(CONDA_FORGE[name], folder))
+
+
+def package(name):
+    """The folder that holds the package."""
+    folder = CACHE / "packages" / name
+    if not (folder / ".complete").exists():
+        print(f"Fetching {name}", file=sys.stderr, flush=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        fetch(name, folder)
+        (folder / ".complete").touch()
+    return folder
+
+
+def file_of(name, pattern):
+    return min(package(name).rglob(pattern))
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        package(argument)
