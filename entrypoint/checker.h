@@ -12,6 +12,6 @@ struct checker {
     struct ending ending; /* of the first checker, for the report of its failure */
 };
 
-/* Both post the verdict in the bulletin before they print. */
-void checker_run(void *checker);
-void checker_report_failure(void *checker);
+/* CONTEXT is a struct checker. Both post the verdict in the bulletin before they print. */
+void checker_run(void *context);
+void checker_report_failure(void *context);

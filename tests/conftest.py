@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from support.image import Image
 from support.packages import CACHE
 

@@ -32,9 +32,9 @@ string_vec files_to_open(const struct gate *gate, const char *name)
         if (!library->is_static && (is_helper || is_part))
             add_with_dependencies(library->object, &seen, &files);
     }
-    add_with_dependencies(api->object, &seen, &files);
-    if (!text_equal(files.items[files.count - 1], api->path))
-        vec_push(&files, api->path);
+    vec_each (dependency, &api->object->dependencies)
+        add_with_dependencies(*dependency, &seen, &files);
+    vec_push(&files, api->path);
     return files;
 }
 

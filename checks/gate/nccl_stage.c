@@ -5,6 +5,8 @@
 #include "rules/device_code_rules.h"
 #include "rules/nccl_rules.h"
 
+#include <assert.h>
+
 /* A pair has less to set up than the whole node, and a round of pairs may have to be waited out many times.
  */
 static const double stall_limit = 15, pair_stall_limit = 5;
@@ -17,6 +19,7 @@ struct attempt {
 
 static void queue_id(const struct gate *gate, struct attempt *attempt)
 {
+    assert(attempt->ranks.count > 0);
     attempt->id =
         worker_queue(attempt->ranks.items[0].worker,
                      (struct step){.command = WIRE_NCCL_MAKE_ID, .files = files_to_open(gate, "nccl")});

@@ -78,6 +78,7 @@ struct memory memory_read(const struct root *root)
         if (!read_number(root, *directory, "memory.max", "", &limit) &&
             read_number(root, *directory, "memory.limit_in_bytes", "", &limit))
             read_number(root, *directory, "memory.stat", "hierarchical_memory_limit ", &inherited);
+        memory.sees_cgroup |= file_exists(root, path_join(*directory, "cgroup.procs"));
         limit = inherited < limit ? inherited : limit;
         if (limit < memory.limit && limit < v1_unlimited)
             memory.limit = limit;

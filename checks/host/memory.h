@@ -6,7 +6,8 @@
 struct memory {
     uint64_t machine; /* 0 if unknown */
     uint64_t limit;   /* SIZE_UNLIMITED if there is none */
-    uint64_t peak;    /* 0 if unknown */
+    bool sees_cgroup;
+    uint64_t peak; /* 0 if unknown */
     uint64_t oom_kills;
 };
 

@@ -9,7 +9,7 @@ enum coverage { CODE_NATIVE, CODE_PTX_ONLY, CODE_PATCHY, CODE_PTX_TOO_NEW, CODE_
 /* DRIVER_CUDA is the API of the driver that would compile PTX; unknown counts as new enough. */
 enum coverage code_coverage(const struct device_code *code, int capability, struct version driver_cuda);
 /* The worst coverage among the judged files of one of NVIDIA's libraries, or with NULL the workload's own. */
-enum coverage workload_coverage(const struct workload *workload, const char *library, int capability,
+enum coverage workload_coverage(const struct workload *workload, const char *family, int capability,
                                 struct version driver_cuda, const struct library **worst);
 
 struct gpu_to_judge {

@@ -29,11 +29,13 @@ static void judge_memory_health(struct report *report, const struct readings *re
     int64_t errors = latest(readings, "uncorrected_errors"), recovery = latest(readings, "recovery_action");
     int64_t errors_before =
         step_number(readings->health.before, "uncorrected_errors", readings->index, errors);
+    bool needs_recovery = recovery == NVML_RECOVERY_RESET || recovery == NVML_RECOVERY_REBOOT ||
+                          recovery == NVML_RECOVERY_DRAIN_AND_RESET;
     if (errors > errors_before)
         report_add(report, F_ECC_ERRORS, "uncorrected ECC errors rose from %jd to %jd during the test",
                    (intmax_t)errors_before, (intmax_t)errors);
-    else if (recovery == NVML_RECOVERY_RESET || recovery == NVML_RECOVERY_REBOOT ||
-             (recovery == NVML_RECOVERY_DRAIN_AND_RESET && errors) || latest(readings, "reset_required"))
+    else if ((needs_recovery && errors) || recovery == NVML_RECOVERY_REBOOT ||
+             latest(readings, "reset_required"))
         report_add(report, F_ECC_ERRORS,
                    "the driver says that recovery needs a %s; there are %jd uncorrected ECC errors",
                    recovery == NVML_RECOVERY_REBOOT ? "reboot" : "GPU reset", (intmax_t)errors);

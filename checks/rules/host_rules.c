@@ -23,6 +23,9 @@ static void judge_memory(struct report *report, const struct memory *memory, con
 {
     if (!needed->place)
         return;
+    if (!memory->sees_cgroup && memory->limit == SIZE_UNLIMITED)
+        check_remark(report,
+                     "no cgroup is mounted here, so host.memory was held against the machine's RAM alone");
     if (!memory->machine) {
         check_cannot(report, true, "the machine's memory cannot be read");
     } else if (!is_nearly_enough(memory->machine, needed)) {

@@ -66,7 +66,7 @@ static bool hides_everything(const char *visible, size_t gpu_nodes)
         strings_add_once(&seen, text_trim(*entry));
     if (!visible || seen.count < entries.count)
         return visible;
-    const char *first = seen.items[0] + (*seen.items[0] == '+');
+    const char *first = visible + strspn(visible, " +");
     return !isdigit((unsigned char)*first) || (gpu_nodes && version_of(first).part[0] >= gpu_nodes);
 }
 

@@ -79,7 +79,8 @@ static bool read_container(struct walk *walk, uint64_t at, uint64_t end)
             continue;
         struct architecture architecture = {.capability = (int)(capability & 0xffff),
                                             .is_ptx = kind == KIND_PTX};
-        architecture.suffix = flags & FLAG_SUFFIX_A ? 'a' : flags & FLAG_SUFFIX_F ? 'f' : '\0';
+        if (flags & (FLAG_SUFFIX_A | FLAG_SUFFIX_F))
+            architecture.suffix = flags & FLAG_SUFFIX_A ? 'a' : 'f';
         if (architecture.is_ptx)
             architecture.ptx_isa = VERSION(reader_u16(&header, 26), reader_u16(&header, 24));
         has_kernels |=

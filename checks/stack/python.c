@@ -200,24 +200,26 @@ const char *python_find_file(struct image *image, const struct python *python, c
 const char *python_find_import(struct image *image, const struct python *python, const char *name)
 {
     string_vec components = text_words(name, ".");
-    const char *relative = text_join(&components, "/"), *namespace = NULL;
+    const char *relative = text_join(&components, "/"), *bare_directory = NULL;
     vec_each (directory, &python->search_path) {
         const char *base = path_join(*directory, relative);
         if (file_exists(&image->root, path_join(base, "__init__.py")))
             return base;
-        if (!namespace && file_is_directory(&image->root, base))
-        namespace = base;
+        if (!bare_directory && file_is_directory(&image->root, base))
+            bare_directory = base;
         const char *modules[] = {
             "so", "abi3.so", "py",
             text_format("cpython-%u%u-x86_64-linux-gnu.so", python->version.part[0], python->version.part[1]),
             text_format("cpython-%u%u-aarch64-linux-gnu.so", python->version.part[0],
                         python->version.part[1])};
-        array_each (suffix, modules)
-            if (file_exists(&image->root, text_format("%s.%s", base, *suffix)))
-                return text_format("%s.%s", base, *suffix);
+        array_each (suffix, modules) {
+            const char *module = text_format("%s.%s", base, *suffix);
+            if (file_exists(&image->root, module))
+                return module;
+        }
     }
     const char *editable = map_get(&python->editable, name);
-    return editable ? editable : namespace;
+    return editable ? editable : bare_directory;
 }
 
 const struct distribution *python_find_distribution(const struct python *python, const char *pattern)

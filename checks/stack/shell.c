@@ -33,7 +33,7 @@ static const char *read_word(struct scanner *scanner)
     for (char quote = 0; *scanner->at && (quote || !strchr(" \t\r\n;&|()", *scanner->at));) {
         char c = *scanner->at;
         if (c == quote || (!quote && (c == '\'' || c == '"'))) {
-            quote = quote ? '\0' : c;
+            quote = (char)(quote ? 0 : c);
             scanner->at++;
         } else if (c == '$' && quote != '\'') {
             expand_variable(scanner, &word);

@@ -318,7 +318,7 @@ static void discover(struct collector *collector)
 {
     const struct command *command = collector->request->command;
     struct stack *stack = &collector->stack;
-    if (command->program && !collector->request->python) {
+    if (command->program) {
         add(collector, program_workload(collector, path_name(command->program), command->program));
         const char *real_path = file_real_path(&collector->image->root, command->program);
         const char *ggml =

@@ -3,10 +3,10 @@
 ARG BASE_IMAGE=nvidia/cuda:12.4.1-cudnn-runtime-ubuntu22.04
 ARG CUDAGATE_IMAGE=cudagate
 
-FROM ${CUDAGATE_IMAGE} AS cudagate
+FROM ${CUDAGATE_IMAGE} AS gate
 
 FROM ${BASE_IMAGE}
-COPY --from=cudagate /cudagate /usr/local/bin/
+COPY --from=gate /cudagate /usr/local/bin/
 COPY cudagate.yaml /etc/
 RUN cudagate image
 

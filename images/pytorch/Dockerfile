@@ -3,7 +3,7 @@
 ARG BASE_IMAGE=debian:bookworm-slim
 ARG CUDAGATE_IMAGE=cudagate
 
-FROM ${CUDAGATE_IMAGE} AS cudagate
+FROM ${CUDAGATE_IMAGE} AS gate
 
 FROM ${BASE_IMAGE}
 # torch.compile needs gcc and Python's headers at run time.
@@ -13,7 +13,7 @@ RUN apt-get update \
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir --no-compile torch==2.6.0 numpy
 ENV PATH=/opt/venv/bin:$PATH
 
-COPY --from=cudagate /cudagate /usr/local/bin/
+COPY --from=gate /cudagate /usr/local/bin/
 COPY cudagate.yaml /etc/
 RUN cudagate image
 

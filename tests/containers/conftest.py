@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from support.image import LIBDIR, ROOT, SIM, execute
 from support.packages import CACHE
 

@@ -2,6 +2,7 @@
 
 import pytest
 import yaml
+
 from support.image import ROOT, SIM
 
 EXAMPLES = ROOT / "images"
@@ -102,4 +103,4 @@ def test_the_readmes_demo_works_in_a_fresh_container(podman):
     result = podman(
         "run", "--rm", "--pull=never", "--network=host", f"--volume={ROOT}:/checkout:ro", "base", "sh", "-c", script
     )
-    result.exits(0, "symbol-undefined").says("cudagate: passed")
+    result.exits(0, "symbol-undefined", "version-mismatch").says("cudagate: passed")

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from support.image import ROOT, execute
 from support.packages import file_of, package
 

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.image import BUILD, ROOT, STACK, TRAIN, Image, execute
 from support.packages import SYSTEM_PYTHON, file_of, uv
 

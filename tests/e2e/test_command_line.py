@@ -4,6 +4,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+
 from support.image import BINARY, BUILD, GATE, ROOT, STARTED, TRAIN, Image, execute
 
 

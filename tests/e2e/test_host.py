@@ -1,4 +1,5 @@
 import pytest
+
 from support.image import LIBDIR, SIM, STACK, TRAIN
 
 

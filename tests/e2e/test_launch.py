@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from support.image import GATE, STARTED, TRAIN
 
 DESCRIBE_SELF = r"""

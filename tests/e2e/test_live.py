@@ -1,6 +1,7 @@
 """The CUDA, cuDNN and cuBLAS tests and the GPUs' health, on simulated GPUs."""
 
 import pytest
+
 from support.image import LIBDIR, SIM, STACK, TRAIN
 
 SMOKE = ["smoke-cuda", "smoke-cudnn", "smoke-cublas", "smoke-nccl"]
@@ -122,7 +123,8 @@ def test_how_workers_are_started(make_node):
     node.env |= {"NCCL_TOPO_DUMP_FILE": "/tmp/topo", "NCCL_DEBUG_FILE": "/tmp/debug", "SIMGPU_FAULTS": "kernel@0=700"}
     node.gate("check", "--", TRAIN, stdin=b"the job's").exits(0).says("2 ranks")
     workers = [set(line.split()) for line in node.path("/tmp/log").read_text().splitlines()]
-    wanted = "leads_group=1 stdin_is_empty=1 CUDA_VISIBLE_DEVICES=3,1 NCCL_ALGO=Ring CUDA_MODULE_LOADING=LAZY NCCL_RAS_ENABLE=0"
+    wanted = "leads_group=1 stdin_is_empty=1 CUDA_VISIBLE_DEVICES=3,1 NCCL_ALGO=Ring"
+    wanted += " CUDA_MODULE_LOADING=LAZY NCCL_RAS_ENABLE=0"
     assert len(workers) == 2 and all(set(wanted.split()) <= worker for worker in workers)
     assert not any("_FILE" in word or "COMM_ID" in word for word in workers[0])
 
@@ -161,7 +163,7 @@ def test_a_worker_that_outlives_sigkill(node):
         ("fabric_state@1=2", 103, "fabric-not-ready"),
         ("fabric_state@1=3;fabric_status@1=999", 103, "fabric-not-ready"),
         ("ecc@1=3", 0, "ecc-history"),
-        ("remap_pending@1=1", 0, "remap-pending"),
+        ("remap_pending@1=1;recovery_action@1=1", 0, "remap-pending"),
         ("clock_reasons@1=0x40", 0, "gpu-throttled"),
         ("pcie_width@1=4", 0, "pcie-narrow"),
     ],

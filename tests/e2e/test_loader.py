@@ -3,6 +3,7 @@
 import os
 
 import pytest
+
 from support.image import LIBDIR, STACK, TRAIN
 
 NAME = "libcufft.so.11"

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+
 from support.image import STACK
 
 CLEAN = 'cuda: 12.4\ncudnn: 9.1\nnccl: ">=2.20, <3"\nsmoke: false\n'
@@ -136,7 +137,7 @@ def test_what_the_manifest_names_must_be_there(node):
     node.judge("image", "--set", "libraries.cufft=11").exits(82, "library-absent")
     node.judge("image", "--set", "workload=/app/gone.so").exits(82, "workload-absent")
     node.judge("image", "--set", "workload=torch").exits(82, "workload-absent")
-    node.judge("image", "--set", "python=/opt/venv/bin/python").exits(82, "workload-absent")
+    node.judge("image", "--set", "python=/opt/venv/bin/python", job=None).exits(82, "workload-absent", "not-checked")
     node.program(f"{STACK}/libcudart.so.12", rpath=STACK)
     node.judge("image", "--set", "smoke.cudnn=true").exits(82, "library-absent")
 

@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+
 from support.image import GATE, TRAIN, Result
 
 REQUIRED = ("--set", "smoke.nccl=true")

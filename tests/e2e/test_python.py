@@ -1,6 +1,7 @@
 """Finding the interpreter and its packages, in small made-up installs. tests/frameworks has the real ones."""
 
 import pytest
+
 from support.image import SIM, STACK
 
 VENV = "/opt/venv"

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.image import BINARY, STACK, TRAIN, execute
 
 

@@ -1,6 +1,7 @@
 """Real PyTorch releases, one for each set of preload rules."""
 
 import pytest
+
 from support.interpreter import CUDNN_9_PARTS, Environment
 from support.packages import file_of
 

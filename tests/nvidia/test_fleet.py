@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 import pytest
+
 from support.image import STACK, TRAIN, execute
 from support.packages import CACHE, file_of
 

@@ -1,6 +1,7 @@
 """Versions and cuDNN's loading, on the real libraries."""
 
 import pytest
+
 from support.image import LIBDIR, STACK, TRAIN
 from support.packages import file_of
 

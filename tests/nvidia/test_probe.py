@@ -3,6 +3,7 @@
 import re
 
 import pytest
+
 from support.image import LIBDIR, ROOT, STACK, execute
 from support.packages import file_of, package
 

@@ -188,8 +188,8 @@ CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
 CUresult cuMemAlloc(CUdeviceptr *pointer, unsigned size);
 CUresult cuMemAlloc(CUdeviceptr *pointer, unsigned size)
 {
-    *pointer = size = 0;
-    return CUDA_ERROR_INVALID_CONTEXT;
+    *pointer = 0;
+    return size ? CUDA_ERROR_INVALID_CONTEXT : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t size)

@@ -110,7 +110,8 @@ ncclResult_t ncclCommInitRank(ncclComm_t *result, int ranks, ncclUniqueId id, in
         if (other != rank && comm->exchange->gpus[other] == sim_gpu() && !getenv("NCCL_HOSTID"))
             return warn(ncclInvalidUsage, "Duplicate GPU detected", "");
     const char *transport = getenv("SIMGPU_TRANSPORT");
-    if (getenv("NCCL_DEBUG") && !strcmp(getenv("NCCL_DEBUG"), "INFO"))
+    const char *level = getenv("NCCL_DEBUG");
+    if (level && !strcmp(level, "INFO"))
         printf("sim:1:1 [0] NCCL INFO Channel 00/0 : %d[0] -> %d[1] via %s\n", rank, (rank + 1) % ranks,
                transport                        ? transport
                : setting("NCCL_P2P_DISABLE", 0) ? "SHM/direct/direct"

@@ -1,0 +1,126 @@
+"""Times each pair side by side, warm, and prints the ratios. docs/performance.md holds the figures."""
+
+import os
+import statistics
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from support.image import BINARY, SIM, TRAIN, Image, execute
+from support.packages import CACHE, file_of, package
+
+TORCH = package("torch-2.16")
+PYTHON = TORCH / "bin/python"
+LIBTORCH = file_of("torch-2.16", "libtorch_cuda.so")
+IMAGE = [BINARY, "image", "--target", "driver=595.45.04,gpu=H100", "--", PYTHON]
+
+# Milliseconds. NVML starts beside the first cuInit, so it is not in the chain.
+LATENCIES = {"cuInit": 1000, "cuDevicePrimaryCtxRetain": 500, "cuModuleLoadData": 200, "cudnnCreate": 500}
+LATENCIES |= {"cublasCreate_v2": 300, "ncclCommInitRank": 1000, "collective": 100, "nvmlInit_v2": 800}
+CHAIN = (sum(LATENCIES.values()) + LATENCIES["cuInit"] + 2 * LATENCIES["collective"] - LATENCIES["nvmlInit_v2"]) / 1000
+
+
+@dataclass
+class Cost:
+    seconds: float
+    memory: int
+    disk: int
+
+
+def run_once(command):
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
+    words = list(map(str, command))
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawnp(words[0], words, os.environ, file_actions=quiet), 0)
+    assert status == 0, command
+    return Cost(time.perf_counter() - start, usage.ru_maxrss << 10, usage.ru_inblock * 512)
+
+
+def side_by_side(rounds, *commands):
+    """The median of each, taken in turns after one run that warms the cache."""
+    costs = [[run_once(command) for command in commands] for _ in range(rounds + 1)][1:]
+    return [sorted(column, key=lambda cost: cost.seconds)[rounds // 2] for column in zip(*costs, strict=True)]
+
+
+def show(title, ours, theirs):
+    times = f"{ours.seconds * 1000:.1f} ms against {theirs.seconds * 1000:.1f} ms"
+    print(f"{title:42} {times:34} 1/{theirs.seconds / ours.seconds:.1f}")
+
+
+def against_other_tools():
+    ours, python, ldd = side_by_side(7, IMAGE, [PYTHON, "-c", "import torch"], ["ldd", "-r", LIBTORCH])
+    show("image, against import torch", ours, python)
+    print(f"{'  memory':42} {ours.memory >> 20} MiB against {python.memory >> 20} MiB")
+    show("image, against ldd -r", ours, ldd)
+
+    seconds = [device_code_seconds() for _ in range(7)]
+    [cuobjdump] = side_by_side(1, [file_of("cuobjdump", "cuobjdump"), "-lelf", "-lptx", LIBTORCH])
+    show("architectures, against cuobjdump", Cost(statistics.median(seconds), 0, 0), cuobjdump)
+
+    show(
+        "--mode off, against bash",
+        *side_by_side(501, [BINARY, "--mode=off", "--", "/bin/true"], ["bash", "-c", 'exec "$@"', "-", "/bin/true"]),
+    )
+
+
+def device_code_seconds():
+    """As the report gives it: libtorch_cuda.so, and all the other libraries that the verdict needs too."""
+    report = execute([*IMAGE[:2], "--format=junit", *IMAGE[2:]]).stdout
+    return float(report.split('name="device-code" time="')[1].split('"')[0])
+
+
+def with_a_cold_cache():
+    files = execute([BINARY, "inspect", "--format=json", "--", PYTHON]).report["workloads"][0]["files"]
+    os.sync()
+    for file in files:
+        with open(file, "rb") as stream:
+            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    cost, total = run_once(IMAGE), sum(map(os.path.getsize, files))
+    read = f"{cost.disk / 1e6:.1f} MB of {total / 1e6:.0f} MB"
+    print(f"{'image, cold: read':42} {read:34} {cost.disk / total:.2%}, in {cost.seconds:.2f} s")
+
+
+def on_simulated_gpus(folder):
+    image = Image(folder / "node")
+    image.simulated_stack()
+    image.simulated_driver(8)
+    image.fault(";".join(f"{call}=sleep {milliseconds}" for call, milliseconds in LATENCIES.items()))
+    seconds = statistics.median(image.judge("check").exits(0).report["seconds"] for _ in range(3))
+    times = f"{seconds:.2f} s against a chain of {CHAIN:.2f} s"
+    print(f"{'whole gate, 8 simulated GPUs':42} {times:34} {seconds / CHAIN:.3f}")
+
+
+def scaled_image(folder, scale):
+    """100 packages, 100 libraries and 20 search path entries for each unit of SCALE."""
+    image = Image(folder / f"scale-{scale}")
+    site, folders = "/usr/lib/python3.11/site-packages", [f"/opt/{n}" for n in range(20 * scale)]
+    libraries = [f"{folders[n % len(folders)]}/lib{n}.so" for n in range(100 * scale)]
+    for n, library in enumerate(libraries):
+        image.write(f"{site}/package{n}-1.0.dist-info/RECORD", "")
+        image.library(library, f"int call{n}(void) {{ return 0; }}")
+    image.install(SIM / "stack", "/usr/lib")
+    image.program(*libraries, "/usr/lib/libcudart.so.12", calls=[f"call{n}" for n in range(len(libraries))])
+    image.program(inside="/usr/bin/python3.11")
+    image.manifest(f"python: python3.11\nworkload: [{TRAIN}]\n")
+    return image, ["env", f"LD_LIBRARY_PATH={':'.join(folders)}", TRAIN]
+
+
+def at_ten_times_the_size(folder):
+    costs = []
+    for scale in (1, 10):
+        image, job = scaled_image(folder, scale)
+        seconds = statistics.median(image.judge("image", job=job).exits(0).report["seconds"] for _ in range(9))
+        costs.append(Cost(seconds, run_once([BINARY, "image", "--root", image.root, "--", *job]).memory, 0))
+    small, large = costs
+    times = f"{large.seconds * 1000:.1f} ms against {small.seconds * 1000:.1f} ms"
+    print(f"{'ten times the size':42} {times:34} {large.seconds / small.seconds:.1f} times")
+    print(f"{'  memory':42} {large.memory >> 20} MiB against at most {small.memory >> 20} MiB")
+
+
+if __name__ == "__main__":
+    against_other_tools()
+    with_a_cold_cache()
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        on_simulated_gpus(Path(scratch))
+        at_ten_times_the_size(Path(scratch))

@@ -1,0 +1,98 @@
+"""The documents say what the binary does."""
+
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+
+from support.image import BINARY, ROOT, execute, provoked
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SCHEMA = json.loads((ROOT / "docs/manifest.schema.json").read_text())
+MANIFESTS = [block for page in PAGES for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
+MANIFESTS += [file.read_text() for file in sorted((ROOT / "images").rglob("cudagate.yaml"))]
+FINDINGS = re.findall(r"^ +([a-z][a-z0-9-]+)$", execute([BINARY, "explain"]).stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("text", MANIFESTS, ids=range(len(MANIFESTS)))
+def test_every_manifest_parses_and_fits_the_schema(image, text):
+    image.manifest(text)
+    assert image.judge("image", job=None).status("manifest") == "passed"
+    jsonschema.validate(yaml.safe_load(text), SCHEMA)
+
+
+def sections(schema, path=""):
+    """Each mapping of the schema, with its keys."""
+    for option in schema.get("anyOf", [schema]):
+        if "properties" in option:
+            yield path, set(option["properties"])
+            for key, child in option["properties"].items():
+                yield from sections(child, f"{path}{key}.")
+
+
+@pytest.mark.parametrize(("path", "keys"), list(sections(SCHEMA)))
+def test_the_schema_has_the_parsers_keys(image, path, keys):
+    [message] = re.findall("the keys here are (.*)", image.gate("check", "--set", f"{path}zzzzzzzzzzzz=1").stdout)
+    assert set(message.split(", ")) == keys
+    manual = (ROOT / "docs/manifest.md").read_text()
+    assert [key for key in keys if not re.search(rf"\b{key}\b", manual)] == []
+
+
+@pytest.mark.parametrize(
+    "manifest", [{"cudnm": 9}, {"gpus": {"count": []}}, {"mode": "loud"}, {"smoke": {"nccl": {"scope": "x"}}}]
+)
+def test_the_schema_and_the_parser_refuse_alike(image, manifest):
+    image.manifest(json.dumps(manifest))
+    image.gate("check").exits(80, "manifest-invalid")
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(manifest, SCHEMA)
+
+
+def test_the_reference_page_is_the_catalogue():
+    assert (ROOT / "docs/findings.md").read_text() == execute([BINARY, "explain", "--markdown"]).stdout, "run make docs"
+
+
+def test_every_finding_is_explained():
+    assert len(FINDINGS) == (ROOT / "checks/rules/catalogue_rows.h").read_text().count("    X(")
+    for finding in FINDINGS:
+        assert re.search(
+            r"cause: +\S.*seen as: +\S.*remedy: +\S", execute([BINARY, "explain", finding]).stdout, re.DOTALL
+        )
+
+
+def test_every_finding_is_provoked_by_some_test():
+    assert set(FINDINGS) - provoked == set()
+
+
+def test_help_and_man_page_have_every_option():
+    names = set(re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/options.c").read_text()))
+    for text in (execute([BINARY, "--help"]).stdout, (ROOT / "docs/cudagate.1").read_text().replace("\\-", "-")):
+        assert len(names) > 20 and [name for name in names if name not in text] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            file = page.parent / target if target else page
+            assert file.exists(), (page, target)
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower(), (page, anchor)
+
+
+def test_the_readmes_commands():
+    """scripts/test is what runs this, and tests/containers runs the docker commands' Dockerfiles."""
+    blocks = re.findall(r"```sh\n(.*?)```", PAGES[0].read_text(), re.DOTALL)
+    commands = [line.split("#")[0].strip() for block in blocks for line in block.splitlines()]
+    assert {"scripts/demo", "scripts/test"} <= set(commands)
+    for command in commands:
+        if command != "scripts/test" and not command.startswith("docker "):
+            result = execute(["sh", "-c", command], cwd=ROOT, timeout=900)
+            assert result.code == 0 and result.stdout, (command, result)
+
+
+def test_includes_go_one_way():
+    layers = ["base", "nvidia", "probe", "stack", "host", "live", "rules", "gate"]
+    for file in (ROOT / "checks").glob("*/*.[ch]"):
+        used = set(re.findall(r'#include "(\w+)/', file.read_text()))
+        assert used <= set(layers[: layers.index(file.parent.name) + 1]), file
