@@ -106,7 +106,8 @@ static struct gate_request read_request(const struct checker *checker, struct sp
         .environment = checker->environment,
         .observer = &observer,
         .working_directory = text_format("%s", getcwd(directory, sizeof directory) ? directory : "/"),
-        .wants_all_device_code = options->format == FORMAT_JSON || options->report_file};
+        .wants_every_detail =
+            options->format == FORMAT_JSON || options->report_file || options->verb == VERB_INSPECT};
     for (char **word = options->command; *word; word++)
         vec_push(&request.command, *word);
     check_begin(report, CHECK_MANIFEST);

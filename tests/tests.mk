@@ -27,7 +27,7 @@ PARTS_8 := ops_infer ops_train cnn_infer cnn_train adv_infer adv_train
 PARTS_9 := graph ops cnn adv heuristic engines_precompiled engines_runtime_compiled
 SIM := $(BUILD)/sim
 SIM_COMMON := tests/sim/common.c tests/sim/sim.h $(SIM)/.headers
-SIM_LINK = mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -O2 -Wall -Wextra $(WERROR) $(HEADERS) -shared -fPIC \
+SIM_LINK = mkdir -p $(@D) && $(CC) -std=c11 -D_GNU_SOURCE -O3 -Wall -Wextra $(WERROR) $(HEADERS) -shared -fPIC \
 	-Wl,-soname,$(@F),-Bsymbolic,--enable-new-dtags,-rpath,'$$ORIGIN' -o $@ $(filter %.c,$^) -lm
 
 $(SIM)/.headers: $(TOOLS)/.ready

@@ -14,7 +14,11 @@ struct stack collect_stack(const struct gate *gate, const struct command *comman
         vec_push(&request.libraries, pin->library);
     if (spec->smoke[TEST_CUBLAS] == SMOKE_REQUIRED)
         strings_add_once(&request.libraries, "cublas");
-    return stack_collect(&request);
+    struct stack stack = stack_collect(&request);
+    vec_each (workload, &stack.workloads)
+        if (gate->request.wants_every_detail || (*workload)->problems.count || spec->pins.count)
+            workload_read_all_versions(*workload);
+    return stack;
 }
 
 static struct gate *collect(const struct gate_request *request, struct report *report)
@@ -30,7 +34,7 @@ static struct gate *collect(const struct gate_request *request, struct report *r
 
     started = clock_now();
     vec_each (workload, &gate->stack.workloads)
-        workload_read_device_code(*workload, request->wants_all_device_code);
+        workload_read_device_code(*workload, request->wants_every_detail);
     report->checks[CHECK_DEVICE_CODE].seconds = clock_now() - started;
     return gate;
 }

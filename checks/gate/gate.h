@@ -14,7 +14,7 @@ struct gate_request {
     const char *working_directory;
     struct environment environment;
     string_vec command;
-    bool wants_all_device_code; /* also what no verdict needs */
+    bool wants_every_detail; /* also what no verdict needs */
     struct job_layout layout;
     double deadline;
     const struct crew_observer *observer;

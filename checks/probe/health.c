@@ -82,8 +82,10 @@ void read_health(void)
 {
     char text[NVML_DEVICE_UUID_V2_BUFFER_SIZE + 1] = "";
     unsigned count;
-    if (!files_open_and_bind(&nvml, bindings, COUNT_OF(bindings)) || !succeeded(CALL(nvml, nvmlInit_v2, )) ||
-        !succeeded(CALL(nvml, nvmlDeviceGetCount_v2, &count)))
+    static bool is_started;
+    is_started = is_started || (files_open_and_bind(&nvml, bindings, COUNT_OF(bindings)) &&
+                                succeeded(CALL(nvml, nvmlInit_v2, )));
+    if (!is_started || !succeeded(CALL(nvml, nvmlDeviceGetCount_v2, &count)))
         return;
     report_number("count", 0, count);
     if (ASK(0, nvmlSystemGetDriverVersion, text, sizeof text - 1))

@@ -71,8 +71,8 @@ static bool host_directory_is_first(const struct process *process, const struct 
     if (file->route == ROUTE_CACHE || file->route == ROUTE_DEFAULT)
         return true;
     bool seen = false;
-    for (size_t i = 0; i < process->library_path.count && file->route >= ROUTE_LIBRARY_PATH; i++) {
-        const char *entry = process->library_path.items[i];
+    for (size_t i = 0; i < process->library_path.entries.count && file->route >= ROUTE_LIBRARY_PATH; i++) {
+        const char *entry = process->library_path.entries.items[i];
         seen |= strings_contain(&process->glibc->default_directories, entry) ||
                 text_equal(entry, mount_places[0]);
         if (path_is_under(file->path, entry) &&

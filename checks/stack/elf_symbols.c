@@ -10,9 +10,15 @@ enum { VERSION_HIDDEN = 0x8000, FIRST_NAMED_VERSION = 2 };
 struct symbol_query symbol_query(const char *name, const char *version)
 {
     uint32_t hash = 5381;
-    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
-        hash = hash * 33 + *c;
-    return (struct symbol_query){name, version, hash};
+    const unsigned char *bytes = (const unsigned char *)name;
+    size_t length = strlen(name), i = 0;
+    /* Four steps of hash * 33 + c at once. C++ names run to hundreds of bytes, and there are some 30,000. */
+    for (; i + 4 <= length; i += 4)
+        hash = hash * (33 * 33 * 33 * 33) + bytes[i] * (33U * 33 * 33) + bytes[i + 1] * (33U * 33) +
+               bytes[i + 2] * 33U + bytes[i + 3];
+    for (; i < length; i++)
+        hash = hash * 33 + bytes[i];
+    return (struct symbol_query){name, version, length, hash};
 }
 
 static bool read_symbol(const struct elf *elf, uint64_t index, Elf64_Sym *symbol)
@@ -52,12 +58,19 @@ static bool version_fits(const struct elf *elf, uint64_t index, const char *want
     return !(version & VERSION_HIDDEN) || (!wanted && version == (VERSION_HIDDEN | FIRST_NAMED_VERSION));
 }
 
+static bool has_name(const struct elf *elf, const Elf64_Sym *symbol, const struct symbol_query *query)
+{
+    struct reader strings = elf->strings;
+    const uint8_t *name = reader_at(&strings, symbol->st_name, query->length + 1);
+    return name && memcmp(name, query->name, query->length + 1) == 0;
+}
+
 static bool matches(const struct elf *elf, uint64_t index, const struct symbol_query *query,
                     struct elf_symbol *found)
 {
     Elf64_Sym symbol;
     if (!read_symbol(elf, index, &symbol) || symbol.st_shndx == SHN_UNDEF ||
-        ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || strcmp(symbol_name(elf, &symbol), query->name) != 0 ||
+        ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || !has_name(elf, &symbol, query) ||
         !version_fits(elf, index, query->version))
         return false;
     if (found)

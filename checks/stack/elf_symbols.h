@@ -6,6 +6,7 @@
 struct symbol_query {
     const char *name;
     const char *version; /* NULL if any will do */
+    size_t length;
     uint32_t gnu_hash;
 };
 

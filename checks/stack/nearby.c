@@ -56,11 +56,11 @@ static string_vec nearby_directories(const struct workload *workload, const stru
         }
         add_place(&places, path_join(python->prefix, "lib"));
     }
-    add_places(&places, process->library_path);
+    add_places(&places, process->library_path.entries);
     vec_each (object, &workload->objects) {
         add_place(&places, (*object)->origin);
-        if ((*object)->search_directories)
-            add_places(&places, *(*object)->search_directories);
+        if ((*object)->search_path)
+            add_places(&places, (*object)->search_path->entries);
     }
     array_each (pattern, usual_places)
         add_places(&places, file_glob(root, "/", *pattern));

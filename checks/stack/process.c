@@ -228,7 +228,8 @@ struct process *process_start(struct image *image, const struct environment *env
     add_object(process,
                (struct object){.file = {process->glibc->binary, process->glibc->path, ROUTE_PATH, NULL},
                                .name = process->glibc->path});
-    process->library_path =
+    process->default_path.entries = process->glibc->default_directories;
+    process->library_path.entries =
         search_expand(process, process->program, environment_value(environment, "LD_LIBRARY_PATH"), ":;");
 
     load_preloads(process, environment_value(environment, "LD_PRELOAD"));

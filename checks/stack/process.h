@@ -16,6 +16,13 @@ enum route {
     ROUTE_DEFAULT,
 };
 
+/* An RPATH, a RUNPATH, LD_LIBRARY_PATH or the default directories. */
+struct search_path {
+    string_vec entries;
+    size_t searches;
+    struct map *directories_by_name; /* for a long path that is searched often */
+};
+
 /* A file that a search came upon. */
 struct candidate {
     struct binary *binary;
@@ -33,7 +40,7 @@ struct object {
     const struct object *requester; /* who asked */
     const struct object *parent;    /* whose RPATH it inherits; a dlopen leaves none */
     VEC(struct object *) dependencies;
-    string_vec *search_directories; /* its own RPATH or RUNPATH, filled on first use */
+    struct search_path *search_path; /* its own RPATH or RUNPATH, filled on first use */
     size_t index;
     size_t global_index;
     bool awaits_driver; /* It needs a library that the host has yet to supply. */
@@ -67,7 +74,7 @@ struct process {
     object_vec objects, global_scope;
     problem_vec problems;
     struct map by_name, by_identity, expanded_directories;
-    string_vec library_path;
+    struct search_path library_path, default_path;
     bool binds_now;
     bool skips_symbols; /* for trials that only ask which files load */
 };

@@ -9,7 +9,7 @@
 struct leg {
     enum route route;
     const struct object *owner;
-    const string_vec *directories; /* NULL for the cache */
+    struct search_path *path; /* NULL for the cache */
 };
 
 typedef VEC(struct leg) leg_vec;
@@ -51,17 +51,17 @@ string_vec search_expand(const struct process *process, const struct object *own
     return entries;
 }
 
-static const string_vec *own_directories(const struct process *process, const struct object *object)
+static struct search_path *own_directories(const struct process *process, const struct object *object)
 {
-    if (!object->search_directories) {
+    if (!object->search_path) {
         const char *list = object->elf->runpath ? object->elf->runpath : object->elf->rpath;
-        string_vec directories = search_expand(process, object, list, ":");
-        ((struct object *)object)->search_directories = arena_copy(&directories, sizeof directories);
+        struct search_path path = {.entries = search_expand(process, object, list, ":")};
+        ((struct object *)object)->search_path = arena_copy(&path, sizeof path);
     }
-    return object->search_directories;
+    return object->search_path;
 }
 
-static leg_vec legs_for(const struct process *process, const struct object *requester)
+static leg_vec legs_for(struct process *process, const struct object *requester)
 {
     leg_vec legs = {0};
     if (!requester->elf->runpath) {
@@ -78,7 +78,7 @@ static leg_vec legs_for(const struct process *process, const struct object *requ
         vec_push(&legs, (struct leg){ROUTE_RUNPATH, requester, own_directories(process, requester)});
     vec_push(&legs, (struct leg){ROUTE_CACHE, NULL, NULL});
     if (!requester->elf->skips_default_directories)
-        vec_push(&legs, (struct leg){ROUTE_DEFAULT, NULL, &process->glibc->default_directories});
+        vec_push(&legs, (struct leg){ROUTE_DEFAULT, NULL, &process->default_path});
     return legs;
 }
 
@@ -175,14 +175,49 @@ static bool try_cache(struct walk *walk, const struct leg *leg, const struct obj
     return false;
 }
 
+static bool try_each(struct walk *walk, const struct leg *leg, const string_vec *directories,
+                     const char *name)
+{
+    vec_each (directory, directories)
+        if (try_path(walk, leg, path_join(*directory, name)))
+            return true;
+    return false;
+}
+
+/* NULL if a directory can be searched but not listed. */
+static struct map *index_by_name(struct process *process, const string_vec *entries)
+{
+    struct map *index = arena_new(struct map);
+    vec_each (entry, entries) {
+        const string_vec *directories = with_subdirectories(process, *entry);
+        vec_each (directory, directories) {
+            string_vec names = file_list(&process->image->root, *directory, "*");
+            if (!names.count && !file_list(&process->image->root, *directory, ".").count)
+                return NULL;
+            vec_each (name, &names) {
+                if (!map_get(index, *name))
+                    map_put(index, *name, arena_new(string_vec));
+                vec_push((string_vec *)map_get(index, *name), *directory);
+            }
+        }
+    }
+    return index;
+}
+
+/* Trying every directory for every library takes their product in time, so a long path is listed once. */
 static bool try_directories(struct walk *walk, const struct leg *leg, const char *name)
 {
-    vec_each (entry, leg->directories) {
-        const string_vec *directories = with_subdirectories(walk->process, *entry);
-        vec_each (directory, directories)
-            if (try_path(walk, leg, path_join(*directory, name)))
-                return true;
+    enum { LONG_PATH = 16, SEARCHED_OFTEN = 8 };
+    struct search_path *path = leg->path;
+    if (++path->searches == SEARCHED_OFTEN && path->entries.count >= LONG_PATH)
+        path->directories_by_name = index_by_name(walk->process, &path->entries);
+    if (path->directories_by_name && *name != '.') {
+        const string_vec *holders = map_get(path->directories_by_name, name);
+        return holders && try_each(walk, leg, holders, name);
     }
+    vec_each (entry, &path->entries)
+        if (try_each(walk, leg, with_subdirectories(walk->process, *entry), name))
+            return true;
     return false;
 }
 
@@ -199,7 +234,7 @@ static candidate_vec search(struct process *process, const struct object *reques
     }
     leg_vec legs = legs_for(process, requester);
     vec_each (leg, &legs)
-        if (leg->directories ? try_directories(&walk, leg, name) : try_cache(&walk, leg, requester, name))
+        if (leg->path ? try_directories(&walk, leg, name) : try_cache(&walk, leg, requester, name))
             break;
     return walk.found;
 }
@@ -228,12 +263,12 @@ string_vec search_places(struct process *process, const struct object *requester
     vec_each (leg, &legs) {
         const char *source =
             candidate_route_text(&(struct candidate){.route = leg->route, .route_owner = leg->owner});
-        if (!leg->directories) {
+        if (!leg->path) {
             vec_push(&lines, source);
             continue;
         }
         string_vec shown = {0};
-        vec_each (entry, leg->directories) {
+        vec_each (entry, &leg->path->entries) {
             const char *directory = image_directory(process->image, *entry);
             if (shown.count < MOST_SHOWN && (directory || !strstr(*entry, "..")))
                 strings_add_once(&shown, directory ? directory : *entry);

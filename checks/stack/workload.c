@@ -58,6 +58,20 @@ static string_vec shadowed_copies(struct process *process, const struct object *
     return paths;
 }
 
+/* These hold their version megabytes into the file, and only a pin or a report needs it. */
+static bool has_deep_version(const struct library *library)
+{
+    return library->kind && text_is_one_of(library->name, "nvrtc nvJitLink");
+}
+
+void workload_read_all_versions(struct workload *workload)
+{
+    vec_each (library, &workload->libraries)
+        if (has_deep_version(library))
+            library->version =
+                *library_version(workload->process->image, library->object->file.binary, library->path);
+}
+
 static struct library describe(struct process *process, const struct object *object)
 {
     struct library library = {
@@ -69,7 +83,8 @@ static struct library describe(struct process *process, const struct object *obj
         return library;
     if (text_equal(library.name, library.kind->stem))
         library.name = library.kind->name;
-    library.version = *library_version(process->image, object->file.binary, library.path);
+    if (!has_deep_version(&library))
+        library.version = *library_version(process->image, object->file.binary, library.path);
     library.shadowed = shadowed_copies(process, object, library.soname);
     return library;
 }

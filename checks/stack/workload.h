@@ -51,6 +51,8 @@ struct workload {
 /* Models cuDNN's parts, then records what PROCESS holds beyond the checkpoint SINCE. */
 void workload_record(struct workload *workload, struct process *process, struct checkpoint since,
                      struct cudnn_caller caller);
+/* Reads the versions that are slow to find, too. */
+void workload_read_all_versions(struct workload *workload);
 /* Reads the device code that a verdict needs, or with ALL that of every library. */
 void workload_read_device_code(struct workload *workload, bool all);
 

@@ -37,6 +37,11 @@ def run_once(command):
     return Cost(time.perf_counter() - start, usage.ru_maxrss << 10, usage.ru_inblock * 512)
 
 
+def peak_memory(command):
+    """Through GNU time, since a child of this Python would start from Python's own peak."""
+    return int(execute(["/usr/bin/time", "-f%M", *command]).stderr.split()[-1]) << 10
+
+
 def side_by_side(rounds, *commands):
     """The median of each, taken in turns after one run that warms the cache."""
     costs = [[run_once(command) for command in commands] for _ in range(rounds + 1)][1:]
@@ -111,14 +116,15 @@ def at_ten_times_the_size(folder):
     for scale in (1, 10):
         image, job = scaled_image(folder, scale)
         seconds = statistics.median(image.judge("image", job=job).exits(0).report["seconds"] for _ in range(9))
-        costs.append(Cost(seconds, run_once([BINARY, "image", "--root", image.root, "--", *job]).memory, 0))
+        costs.append(Cost(seconds, peak_memory([BINARY, "image", "--root", image.root, "--", *job]), 0))
     small, large = costs
     times = f"{large.seconds * 1000:.1f} ms against {small.seconds * 1000:.1f} ms"
     print(f"{'ten times the size':42} {times:34} {large.seconds / small.seconds:.1f} times")
-    print(f"{'  memory':42} {large.memory >> 20} MiB against at most {small.memory >> 20} MiB")
+    print(f"{'  memory':42} {large.memory >> 10} KiB against {small.memory >> 10} KiB")
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Otherwise every import would compile PyTorch anew.
     against_other_tools()
     with_a_cold_cache()
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:

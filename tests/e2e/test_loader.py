@@ -41,6 +41,17 @@ def test_search_order(image):
     loads(image, "/cache", "ld.so.cache")
 
 
+def test_a_long_search_path_keeps_its_order(image):
+    copies(image, "/opt/7", "/opt/19")
+    others = [f"/opt/{n}/libother{n}.so" for n in range(20)]
+    for other in others:
+        image.library(other)
+    image.link(f"/opt/3/{NAME}", "/gone")
+    image.program(*others, f"/opt/7/{NAME}")
+    image.env["LD_LIBRARY_PATH"] = ":".join(f"/opt/{n}" for n in range(20))
+    assert loads(image, "/opt/7", "LD_LIBRARY_PATH")["shadowed"] == [f"/opt/19/{NAME}"]
+
+
 def test_a_stale_cache_entry_hides_the_next(image):
     copies(image, "/first", "/second", "/usr/lib")
     image.program(f"/first/{NAME}")

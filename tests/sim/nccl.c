@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -148,27 +149,26 @@ static bool link_corrupts(ncclComm_t comm)
            (!setting("NCCL_P2P_DISABLE", 0) && (fault_is("p2p", -1, "wrong") || fault_status("p2p", -1)));
 }
 
-static uint32_t add(uint32_t a, uint32_t b, bool is_float)
+static void add(void *sums, const void *terms, size_t count, bool is_float)
 {
-    union {
-        uint32_t bits;
-        float value;
-    } left = {a}, right = {b}, sum = {.value = left.value + right.value};
-    return is_float ? sum.bits : a + b;
+    for (size_t i = 0; is_float && i < count; i++)
+        ((float *)sums)[i] += ((const float *)terms)[i];
+    for (size_t i = 0; !is_float && i < count; i++)
+        ((uint32_t *)sums)[i] += ((const uint32_t *)terms)[i];
 }
 
 static void combine_chunk(const struct collective *job, uint32_t *out, size_t start, size_t length)
 {
     ncclComm_t comm = job->comm;
     size_t own = job->kind == REDUCE_SCATTER ? (size_t)comm->rank * job->count : 0;
-    for (int rank = 0; rank < comm->ranks; rank++) {
-        const uint32_t *slot = comm->exchange->slots[rank];
-        for (size_t i = start; i < start + length; i++) {
-            if (job->kind == ALL_GATHER)
-                out[(size_t)rank * job->count + i] = slot[i - start];
-            else if (i >= own && i < own + job->count)
-                out[i - own] = add(rank ? out[i - own] : 0, slot[i - start], job->is_float);
-        }
+    size_t from = MAX(start, own), to = MIN(start + length, own + job->count);
+    for (int rank = 0; rank < comm->ranks && from < to; rank++) {
+        const uint32_t *slot = comm->exchange->slots[rank] + (from - start);
+        uint32_t *result = out + (from - own) + (job->kind == ALL_GATHER ? (size_t)rank * job->count : 0);
+        if (job->kind == ALL_GATHER || !rank)
+            memcpy(result, slot, (to - from) * sizeof *slot);
+        else
+            add(result, slot, to - from, job->is_float);
     }
 }
 
