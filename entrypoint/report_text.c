@@ -183,6 +183,10 @@ static void print_failure(struct buffer *out, const struct result *result)
     const struct options *options = result->options;
     const struct catalogue_entry *cause = &catalogue[report_cause(result->report, NULL)->id];
     bool has_job = options->verb == VERB_RUN && *options->command;
+    const struct python *python = result->gate ? result->gate->stack.python : NULL;
+    if (python && cause->exit_code / 10 == 8)
+        buffer_format(out, "cudagate: the interpreter is %s\n",
+                      escape_printable(text_format("%s (%s)", python->path, python->reason)));
     const char *action =
         has_job ? text_format("`%s`", escape_printable(command_text(options->command))) : NULL;
     if (result->mode == MODE_WARN)

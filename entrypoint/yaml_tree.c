@@ -4,6 +4,8 @@
 
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 struct builder {
     yaml_parser_t parser;
     struct node *root, *open[YAML_DEEPEST];
@@ -42,7 +44,7 @@ static bool fail(struct builder *builder, struct position position, const char *
     return false;
 }
 
-/* libyaml's words for the two commonest slips do not name them. */
+/* libyaml's words for the commonest slips do not name them. */
 static void explain_syntax_error(struct builder *builder, const char *text, size_t length)
 {
     const yaml_parser_t *parser = &builder->parser;
@@ -60,7 +62,19 @@ static void explain_syntax_error(struct builder *builder, const char *text, size
     const char *comparison = strpbrk(line, ">!");
     bool is_bare = comparison && comparison > line && strchr(" \t[,", comparison[-1]) &&
                    strcspn(line, "\"'#") > (size_t)(comparison - line);
-    if (line[strspn(line, " ")] == '\t')
+    /* A key that a no-break space follows is no key, which shows only on the next line. */
+    size_t odd_space = strstr(line, NO_BREAK_SPACE) ? position.line
+                       : strstr(yaml_source_line(text, length, position.line - 1), NO_BREAK_SPACE)
+                           ? position.line - 1
+                           : 0;
+    if (odd_space)
+        fail(builder,
+             (struct position){odd_space,
+                               strcspn(yaml_source_line(text, length, odd_space), NO_BREAK_SPACE) + 1},
+             "this is a no-break space, as pasted from a web page; type a plain one");
+    else if (text_starts_with(line, "```"))
+        fail(builder, position, "this is a Markdown fence; remove it");
+    else if (line[strspn(line, " ")] == '\t')
         fail(builder, (struct position){position.line, strspn(line, " ") + 1},
              "this line is indented with a tab; YAML allows only spaces");
     else if (is_bare)

@@ -83,7 +83,8 @@ static bool files_were_readable(struct gate *gate)
 static bool judge_image(struct gate *gate, bool on_host)
 {
     judge_command(gate->report, &gate->command);
-    if (!files_were_readable(gate))
+    /* Without its command, the job's workload would be a guess. */
+    if (report_has_error(gate->report) || !files_were_readable(gate))
         return false;
     judge_files(gate, &gate->stack, gate->report, on_host);
     offer_fixes(gate, on_host);

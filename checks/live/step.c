@@ -1,6 +1,9 @@
 #include "live/step.h"
 
-enum { MOST_FACTS = 8192, TAIL_LINES = 12, MOST_TRANSPORTS = 8 };
+#include <stdio.h>
+
+/* The arena frees nothing, so all that a worker can make us keep is bounded. */
+enum { MOST_REPLIES = 8192, TAIL_LINES = 12, MOST_CONNECTIONS_READ = 4096 };
 
 static void take_ending(struct step *step, const struct wire_record *record)
 {
@@ -21,7 +24,7 @@ static void take_ending(struct step *step, const struct wire_record *record)
 
 void step_take_reply(struct step *step, const struct wire_record *record, size_t size)
 {
-    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || step->facts.count >= MOST_FACTS) {
+    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || ++step->replies > MOST_REPLIES) {
         step->outcome = OUTCOME_UNCHECKED;
         step->detail = "the worker's replies are malformed, or too many";
     } else if (record->kind == WIRE_DONE) {
@@ -39,20 +42,21 @@ void step_take_line(struct step *step, const char *line)
     /* NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM/read */
     if (strstr(line, "NCCL INFO")) {
         const char *via = text_after(text_after(line, " -> "), " via ");
-        if (via && step->transports.count < MOST_TRANSPORTS)
-            strings_add_once(&step->transports,
-                             text_until(text_starts_with(via, "NET/")
-                                            ? text_format("NET/%s", text_until(via + 4, "/"))
-                                            : text_until(via, "/"),
-                                        " "));
+        if (via && ++step->connections <= MOST_CONNECTIONS_READ) {
+            size_t kind = text_starts_with(via, "NET/") ? strlen("NET/") : 0;
+            strings_add_once(&step->transports, text_slice(via, kind + strcspn(via + kind, "/ ")));
+        }
         return;
     }
     if (!line[strspn(line, " \t\r")] || text_starts_with(line, "NCCL version "))
         return;
-    if (step->output.count == TAIL_LINES)
+    bool is_full = step->output.count == TAIL_LINES;
+    char *kept = is_full ? (char *)step->output.items[0] : arena_alloc(LONGEST_LINE);
+    if (is_full)
         memmove(step->output.items, step->output.items + 1,
                 --step->output.count * sizeof *step->output.items);
-    vec_push(&step->output, text_trim(line));
+    snprintf(kept, LONGEST_LINE, "%s", line);
+    vec_push(&step->output, kept);
 }
 
 bool step_succeeded(const struct step *step)

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "probe/wire.h"
 
+enum { LONGEST_LINE = 400 };
+
 enum outcome {
     OUTCOME_PENDING,
     OUTCOME_SUCCEEDED,
@@ -37,6 +39,7 @@ struct step {
     VEC(struct fact) facts;
     string_vec output;     /* the last lines that the worker printed */
     string_vec transports; /* that NCCL's log named */
+    size_t replies, connections;
     double started, last_reply, ended;
 };
 

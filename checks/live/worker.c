@@ -117,7 +117,7 @@ static void send_record(const struct worker *worker, enum wire_kind kind, const 
 static void send_next_command(struct worker *worker)
 {
     for (struct step *step;
-         (step = worker_busy_with(worker)) && (step->outcome != OUTCOME_PENDING || !step->started);) {
+         (step = worker_busy_with(worker)) && (step->outcome != OUTCOME_PENDING || step->started <= 0);) {
         if (step->outcome != OUTCOME_PENDING) {
             step->ended = clock_now();
             worker->has_failed |= step_failed(step);

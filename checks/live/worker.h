@@ -6,8 +6,6 @@
 
 #include <sys/types.h>
 
-enum { LONGEST_LINE = 400 };
-
 struct worker {
     pid_t pid; /* 0 once it is reaped, or if it never started */
     int socket, output;

@@ -19,6 +19,8 @@ struct version soname_version(const char *soname);
 
 /* A part of cuDNN gives cuDNN's row. NULL for what is not NVIDIA's. */
 const struct nvidia_library *nvidia_library_of(const char *soname);
+/* Whether it is one of NVIDIA's further libraries, such as TensorRT, of which nothing else is known here. */
+bool nvidia_also_ships(const char *soname);
 /* By name or stem, in any letter case. */
 const struct nvidia_library *nvidia_library_named(const char *name);
 string_vec nvidia_library_names(void);

@@ -63,28 +63,38 @@ static bool is_judged_member(const struct library *library, const char *family)
            text_equal(library->kind ? library->kind->name : NULL, family);
 }
 
-enum coverage workload_coverage(const struct workload *workload, const char *family, int capability,
-                                struct version driver_cuda, const struct library **worst)
+/* Of a workload's own files, the one that surely runs: the program or module itself, or else the largest. */
+static const struct library *main_own_code(const struct workload *workload, int capability,
+                                           struct version driver_cuda)
 {
     const struct library *largest = NULL;
     vec_each (library, &workload->libraries) {
-        if (!is_judged_member(library, family))
+        if (!is_judged_member(library, NULL))
             continue;
+        if (text_equal(library->path, workload->path))
+            return library;
         bool wins_tie = largest && library->code->containers == largest->code->containers &&
                         code_coverage(library->code, capability, driver_cuda) <
                             code_coverage(largest->code, capability, driver_cuda);
         if (!largest || library->code->containers > largest->code->containers || wins_tie)
             largest = library;
     }
+    return largest;
+}
+
+enum coverage workload_coverage(const struct workload *workload, const char *family, int capability,
+                                struct version driver_cuda, const struct library **worst)
+{
+    const struct library *main_code = family ? NULL : main_own_code(workload, capability, driver_cuda);
     enum coverage result = CODE_NATIVE;
     vec_each (library, &workload->libraries) {
         if (!is_judged_member(library, family))
             continue;
         enum coverage coverage = code_coverage(library->code, capability, driver_cuda);
-        /* A workload's smaller libraries may be add-ons for one architecture, chosen at run time. */
-        if (!family && library != largest)
+        /* Its other libraries may be add-ons for one architecture, chosen at run time. */
+        if (!family && library != main_code)
             coverage = workload->framework ? CODE_NATIVE : MIN(coverage, CODE_PATCHY);
-        if (coverage > result || (coverage == result && library == largest)) {
+        if (coverage > result || (coverage == result && library == main_code)) {
             result = coverage;
             *worst = library;
         }

@@ -1,50 +1,10 @@
+/* One row for each framework, and what its own files say about its build. Every rule is taken from the
+ * real package, and tests/frameworks holds it against the real interpreter. */
 #include "stack/frameworks.h"
 
 #include "base/path.h"
 #include "stack/pytorch.h"
 #include "stack/wheels.h"
-
-const char *import_file_text(const struct import *import, const char *relative_path)
-{
-    const char *path = file_glob_first(&import->image->root, import->workload->path, relative_path);
-    return path ? file_text(&import->image->root, path) : NULL;
-}
-
-const char *import_find_in_wheels(const struct import *import, const char *folder, const char *pattern)
-{
-    const char *places[] = {text_format("nvidia/%s/lib", folder),
-                            text_format("nvidia/cu%u/lib", import->workload->build.cuda.part[0]),
-                            text_format("%s/lib", folder)};
-    vec_each (directory, &import->python->search_path) {
-        array_each (place, places) {
-            const char *lib = image_directory(import->image, path_join(*directory, *place));
-            const char *path = lib ? file_glob_first(&import->image->root, lib, pattern) : NULL;
-            if (path)
-                return path;
-        }
-    }
-    return NULL;
-}
-
-static const char *soname_for(const struct import *import, const struct nvidia_library *library)
-{
-    const struct build *build = &import->workload->build;
-    if (text_equal(library->name, "cudnn"))
-        return build->cudnn.count ? text_format("libcudnn.so.%u", build->cudnn.part[0]) : NULL;
-    return nvidia_library_soname(library, build->cuda.part[0]);
-}
-
-static void preload_wheels(struct import *import, const char *names)
-{
-    string_vec words = text_words(names, " ");
-    vec_each (name, &words) {
-        const struct nvidia_library *library = nvidia_library_named(*name);
-        const char *soname = soname_for(import, library);
-        const char *path = soname ? import_find_in_wheels(import, library->wheel_folder, soname) : NULL;
-        if (path)
-            process_open(import->process, NULL, path, OPEN_OR_UNDO);
-    }
-}
 
 static void read_record(struct import *import, const char *distribution_pattern)
 {
@@ -79,8 +39,8 @@ static void jax_preload(struct import *import)
 {
     if (text_after(import_file_text(import, "../jax_plugins/xla_cuda*/__init__.py"),
                    "_load_nvidia_libraries"))
-        preload_wheels(import,
-                       "cuda nvrtc cublas cublasLt nccl cupti cusparse cusolver cufft nvshmem_host cudnn");
+        import_preload_wheels(
+            import, "cuda nvrtc cublas cublasLt nccl cupti cusparse cusolver cufft nvshmem_host cudnn");
 }
 
 static void tensorflow_read_build(struct import *import)
@@ -135,13 +95,13 @@ static void onnxruntime_preload(struct import *import)
         !python_find_file(import->image, import->python, "torch/version.py"))
         return;
     struct checkpoint start = process_checkpoint(process);
-    const char *runtime = soname_for(import, nvidia_library_named("cublas"));
+    const char *runtime = import_soname(import, nvidia_library_named("cublas"));
     bool on_the_path =
         runtime && process_open(process, NULL, runtime, OPEN_OR_UNDO) &&
-        process_open(process, NULL, soname_for(import, nvidia_library_named("cudnn")), OPEN_OR_UNDO);
+        process_open(process, NULL, import_soname(import, nvidia_library_named("cudnn")), OPEN_OR_UNDO);
     process_rewind(process, start);
     if (!on_the_path)
-        preload_wheels(import, "cublasLt cublas nvrtc curand cufft cuda cudnn");
+        import_preload_wheels(import, "cublasLt cublas nvrtc curand cufft cuda cudnn");
     import->workload->needs_preload_call = process->objects.count > start.objects;
 }
 
@@ -159,7 +119,7 @@ static void ctranslate2_read_build(struct import *import)
 static void ctranslate2_preload(struct import *import)
 {
     if (python_find_file(import->image, import->python, "torch/version.py"))
-        preload_wheels(import, "cublasLt cublas");
+        import_preload_wheels(import, "cublasLt cublas");
 }
 
 static void cupy_read_build(struct import *import)
@@ -173,7 +133,7 @@ static void cupy_read_build(struct import *import)
 static void cupy_preload(struct import *import)
 {
     if (text_after(import_file_text(import, "_environment.py"), "cuda.pathfinder"))
-        preload_wheels(import, "nvrtc cuda cublasLt cublas nccl");
+        import_preload_wheels(import, "nvrtc cuda cublasLt cublas nccl");
 }
 
 /* In order of precedence: with nothing named, the first that is built for CUDA is the job's. */
@@ -264,48 +224,4 @@ const struct framework *framework_named(const char *name)
         if (text_equal(framework->name, name))
             return framework;
     return NULL;
-}
-
-static void open_by_name(struct import *import, const struct object *opener, const char *names,
-                         unsigned flags)
-{
-    string_vec words = text_words(names, " ");
-    vec_each (name, &words) {
-        const char *soname = soname_for(import, nvidia_library_named(*name));
-        if (soname)
-            process_open(import->process, opener, soname, flags);
-    }
-}
-
-void framework_load(struct import *import)
-{
-    const struct framework *framework = import->workload->framework;
-    struct process *process = import->process;
-    struct checkpoint start = process_checkpoint(process);
-    import->cudnn_caller.imports_everything = true;
-    if (framework->preload)
-        framework->preload(import);
-
-    const struct object *opener = NULL;
-    string_vec modules = text_words(framework->modules, " ");
-    vec_each (module, &modules) {
-        const char *pattern = *module + (**module == '+');
-        const char *path = file_glob_first(&import->image->root, import->workload->path, pattern);
-        if (path)
-            path = path_join(image_directory(import->image, path_directory(path)), path_name(path));
-        if (process_failure_since(process, start))
-            return;
-        if (path)
-            opener = process_open(process, NULL, path, **module == '+' ? OPEN_GLOBAL : 0);
-        else
-            import->workload->why_unchecked = text_format(
-                "%s has no %s, so its layout is not one that is known", import->workload->path, pattern);
-    }
-    if (!opener || process_failure_since(process, start))
-        return;
-    vec_each (object, &process->objects)
-        if (framework->opener && text_starts_with(path_name((*object)->file.path), framework->opener))
-            opener = *object;
-    open_by_name(import, opener, framework->opens, OPEN_LAZY);
-    open_by_name(import, opener, framework->may_open, OPEN_LAZY | OPEN_OR_UNDO);
 }

@@ -47,3 +47,7 @@ void framework_load(struct import *import);
 const char *import_file_text(const struct import *import, const char *relative_path);
 /* The wheel's copy of a library, anywhere on sys.path, or NULL. */
 const char *import_find_in_wheels(const struct import *import, const char *folder, const char *pattern);
+/* The soname of a library for the CUDA or cuDNN major that the framework was built with, or NULL. */
+const char *import_soname(const struct import *import, const struct nvidia_library *library);
+/* Opens the wheels' copies of the named libraries, where there are any. */
+void import_preload_wheels(struct import *import, const char *names);

@@ -4,7 +4,7 @@
 #include "stack/linking.h"
 #include "stack/search.h"
 
-enum { MOST_OBJECTS = 20000 };
+enum { MOST_OBJECTS = 5000 };
 
 /* A map entry outlives a rewind, so an object counts only while it still holds its place. */
 static struct object *if_loaded(const struct process *process, struct object *object)

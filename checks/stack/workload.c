@@ -145,8 +145,9 @@ void workload_record(struct workload *workload, struct process *process, struct 
 /* The others keep code outside .nv_fatbin, or hold a few kernels for every architecture by design. */
 static bool has_known_layout(const struct library *library)
 {
-    return !library->kind ||
-           text_is_one_of(library->name, "cudnn cudnn_ops cudnn_cnn cudnn_ops_infer cudnn_ops_train "
+    if (!library->kind)
+        return !nvidia_also_ships(library->soname);
+    return text_is_one_of(library->name, "cudnn cudnn_ops cudnn_cnn cudnn_ops_infer cudnn_ops_train "
                                          "cudnn_cnn_infer cudnn_cnn_train cublas nccl");
 }
 

@@ -148,6 +148,13 @@ def test_a_worker_that_maps_or_loads_otherwise_is_not_checked(node):
     assert [result.status(name) for name in SMOKE[:3]] == ["passed", "skipped", "skipped"]
 
 
+@pytest.mark.static
+def test_a_flood_of_output_takes_no_memory(node):
+    node.fault("cuLaunchKernel=flood")
+    result = node.run("sh", "-c", f"ulimit -d 32768; exec /gate/cudagate check --timeout=3s -- {TRAIN}")
+    assert len(result.exits(104, "deadline-passed").says("cuLaunchKernel").stdout) < 2000
+
+
 def test_a_worker_that_outlives_sigkill(node):
     node.fault("cuLaunchKernel=unkillable")
     node.judge("check", "--timeout=1s").exits(104, "deadline-passed", "worker-stuck")

@@ -214,6 +214,23 @@ def test_a_fix_that_brings_a_new_finding_is_not_offered(image):
     assert "fix_env" not in finding and "nvidia-cufft-cu12" in finding["fix"]
 
 
+@pytest.mark.static
+def test_too_many_libraries_are_refused_quickly_and_in_little_memory(image):
+    """A chain, in which each file is the last with the next one's name."""
+    image.library("/build/lib00001.so")
+    image.library(f"{STACK}/lib00000.so", "int x;", "/build/lib00001.so")
+    image.install("cudart-12.4")
+    image.program(f"{STACK}/libcudart.so.12", f"{STACK}/lib00000.so")
+    template = image.path(f"{STACK}/lib00000.so").read_bytes().replace(b"00000", b"SELF_").replace(b"00001", b"NEXT_")
+    for n in range(5100):
+        image.write(
+            f"{STACK}/lib{n:05}.so", template.replace(b"SELF_", b"%05d" % n).replace(b"NEXT_", b"%05d" % (n + 1))
+        )
+    image.env["LD_LIBRARY_PATH"] = STACK
+    result = image.run("sh", "-c", f"ulimit -d 131072; ulimit -t 5; exec /gate/cudagate image --set cuda=12 -- {TRAIN}")
+    result.exits(110, "not-checked").says("more than 5000 libraries")
+
+
 def test_ggml_beside_the_command(image):
     image.program()
     image.library("/build/libcublas.so.12")

@@ -58,6 +58,8 @@ def test_an_empty_manifest_expects_nothing(node, text):
         ("gpus:\n\tcount: 8\n", ["cudagate.yaml:2", "tab"]),
         ("\ufeffcuda: 12\ncudnm: 9\n".encode("utf-16-le"), ["cudagate.yaml:2", "| cudnm: 9"]),
         (b"# caf\xe9\ncuda: 12\n", ["UTF-8"]),
+        ("cuda:\u00a012.4\ncudnn: 9\n", ["cudagate.yaml:1", "no-break space"]),
+        ("```yaml\ncuda: 12.4\n```\n", ["Markdown fence"]),
         ("cuda:12.4\n", ["colon and a space"]),
         ("cuda:\n", ["has no value"]),
         ("cuda: [12]\n", ["one value"]),

@@ -1,10 +1,12 @@
 """Small root file systems, and the shipped binary run inside them as PID 1, through bubblewrap."""
 
+import atexit
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 import time
 from functools import cache
 from pathlib import Path
@@ -93,9 +95,8 @@ def link_or_copy(source, target):
 @cache
 def system_files():
     """Copies, so that no test can write through a hard link to the machine's own."""
-    folder = CACHE / "system"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    folder = tempfile.mkdtemp(prefix="system-", dir=CACHE)
+    atexit.register(shutil.rmtree, folder)
     sources = {f"{LIBDIR}/{name}": f"{LIBDIR}/{name}" for name in SYSTEM_LIBRARIES.split()}
     sources |= {"/usr/bin/sh": "/bin/dash", "/usr/bin/env": "/usr/bin/env", "/usr/bin/ldconfig": "/sbin/ldconfig"}
     return {inside: shutil.copy(source, folder) for inside, source in sources.items()}
@@ -149,7 +150,18 @@ class Image:
                 self.add(file, f"{directory}/{file.name}")
 
     def compile(self, inside, source, *flags):
-        command = ["gcc", "-w", "-xc", "-", "-xnone", "-o", self.fresh(inside), "-Wl,--allow-shlib-undefined", *flags]
+        command = [
+            "gcc",
+            "-w",
+            "-fpermissive",
+            "-xc",
+            "-",
+            "-xnone",
+            "-o",
+            self.fresh(inside),
+            "-Wl,--allow-shlib-undefined",
+            *flags,
+        ]
         subprocess.run(command, input=source, text=True, check=True)
 
     def linking(self, needs, rpath, runpath):
