@@ -14,7 +14,6 @@
 
 enum { MOST_GPUS = 256 };
 static const double nvml_stall_limit = 10;
-static const char *const tested_library[TEST_COUNT] = {"cuda", "cudnn", "cublas", "nccl"};
 
 struct gpu_test {
     struct rank rank;
@@ -172,7 +171,7 @@ static void judge_inventory(struct gate *gate)
 /* Says why, where the test will not run. */
 static bool test_is_wanted(struct gate *gate, enum live_test test)
 {
-    const struct library *library = stack_library(&gate->stack, tested_library[test]);
+    const struct library *library = stack_library(&gate->stack, tested_library(test));
     enum smoke smoke = gate->request.spec->smoke[test];
     enum check check = CHECK_SMOKE_CUDA + test;
     bool is_lone_nccl = test == TEST_NCCL && gate->gpus.count == 1 && smoke == SMOKE_AUTO;
@@ -208,7 +207,7 @@ static void queue_tests(struct live *live, struct gpu *gpu, const bool *wanted)
                 test.rank.worker,
                 (struct step){.command = commands[kind],
                               .files = kind == TEST_CUDA ? (string_vec){0}
-                                                         : files_to_open(gate, tested_library[kind])});
+                                                         : files_to_open(gate, tested_library(kind))});
     vec_push(&live->tests, test);
 }
 
@@ -250,7 +249,7 @@ static void judge_test(struct live *live, enum live_test kind, bool others_suffi
         judge_step(gate->report, test->rank.gpu, step,
                    (struct step_context){kind, gate->request.spec->smoke[kind] == SMOKE_REQUIRED,
                                          kind != TEST_CUDA &&
-                                             may_be_compiling(gate, tested_library[kind], test->rank.gpu),
+                                             may_be_compiling(gate, tested_library(kind), test->rank.gpu),
                                          others_suffice});
     }
     if (!ran)

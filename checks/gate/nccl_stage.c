@@ -185,11 +185,8 @@ static void judge_failure(struct gate *gate, const struct attempt *attempt, bool
     enum outcome outcome = attempt->run.failure->outcome;
     struct finding *finding = judge_nccl_failure(gate->report, &attempt->run, &gate->host,
                                                  spec->smoke[TEST_NCCL] == SMOKE_REQUIRED);
-    if (!nccl_matters(spec, &gate->command) && outcome != OUTCOME_WRONG_RESULT &&
-        finding->severity == SEVERITY_ERROR) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: nothing says that the job uses NCCL");
-    }
+    if (!nccl_matters(spec, &gate->command) && outcome != OUTCOME_WRONG_RESULT)
+        finding_excuse(finding, "nothing says that the job uses NCCL");
     bool is_a_mystery =
         finding->id == F_NCCL_TEST_FAILED && (outcome == OUTCOME_STALLED || outcome == OUTCOME_WRONG_RESULT);
     if (is_a_mystery && workers_are_gone && attempt->ranks.count > 1 && !attempt->run.may_be_compiling) {

@@ -192,10 +192,8 @@ static void judge_workload_code(struct report *report, const struct workload *wo
                              : gpu.index < 0 && gpu_is_newer_than_table(gpu.capability)
                                  ? "this GPU is newer than cudagate's tables"
                                  : NULL;
-        if (excuse && coverage >= CODE_PTX_TOO_NEW) {
-            finding_soften(finding);
-            finding_note(finding, "only a warning: %s", excuse);
-        }
+        if (excuse && coverage >= CODE_PTX_TOO_NEW)
+            finding_excuse(finding, "%s", excuse);
     }
     if (!has_finding && !workload->loaded_after)
         judge_age(report, workload, gpu);

@@ -56,10 +56,8 @@ void judge_driver_file(struct report *report, const struct stack *stack, bool wi
     if (files->shadowed.kind == DRIVER_REAL)
         finding_note(finding, "it shadows %s", driver_file_line(&files->shadowed));
     finding_fix(finding, "delete %s from the image", files->loaded.file.path);
-    if (will_be_mounted && files->host_directory_is_first) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: the host's driver may be mounted in front of it");
-    }
+    if (will_be_mounted && files->host_directory_is_first)
+        finding_excuse(finding, "the host's driver may be mounted in front of it");
 }
 
 struct driver_offer compat_offer(const struct driver_file *compat, const char *host_version)
@@ -153,8 +151,8 @@ void judge_driver_version(struct report *report, const struct spec *spec, const 
     if (!version)
         check_cannot(report, true, "the host does not show its driver's version");
     else if (!constraint_admits(&spec->driver.constraint, version_of(version)))
-        finding_note(report_add(report, F_DRIVER_VERSION_MISMATCH,
-                                "the host's driver is %s, and the manifest expects %s", version,
-                                spec->driver.constraint.text),
-                     "expected at %s", spec->driver.place);
+        finding_expected_at(report_add(report, F_DRIVER_VERSION_MISMATCH,
+                                       "the host's driver is %s, and the manifest expects %s", version,
+                                       spec->driver.constraint.text),
+                            spec->driver.place);
 }

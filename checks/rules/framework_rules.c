@@ -25,10 +25,8 @@ static void judge_cudnn_age(struct report *report, const struct workload *worklo
         finding_note(finding, "its parts: %s  (%s)", workload->cudnn.parts.items[0].file.path,
                      candidate_route_text(&workload->cudnn.parts.items[0].file));
     finding_fix(finding, "pip install %s", escape_shell(package_for(workload, cudnn->kind, cudnn->soname)));
-    if (workload->build.skips_cudnn_check) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: the job's environment turns the framework's own check off");
-    }
+    if (workload->build.skips_cudnn_check)
+        finding_excuse(finding, "the job's environment turns the framework's own check off");
 }
 
 static void judge_cuda_majors(struct report *report, const struct workload *workload)
@@ -48,7 +46,8 @@ static void judge_cuda_majors(struct report *report, const struct workload *work
         finding->subject = library->name;
         finding_note(finding, "%s", library_line(library));
         if (!is_runtime)
-            finding_fix(finding, "install %s instead", package_for(workload, library->kind, library->soname));
+            finding_fix(finding, "install %s instead",
+                        escape_shell(package_for(workload, library->kind, library->soname)));
     }
 }
 

@@ -76,10 +76,8 @@ static void judge_lost(struct report *report, struct health health, int index)
     struct finding *finding = finding_on_gpu(
         report_add(report, F_GPU_LOST, "the GPU that nvidia-smi numbers %d has fallen off the bus", index),
         ordinal);
-    if (ordinal < 0 && health.gpus->count && health.some_gpus_are_hidden) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: CUDA_VISIBLE_DEVICES may not include it");
-    }
+    if (ordinal < 0 && health.gpus->count && health.some_gpus_are_hidden)
+        finding_excuse(finding, "CUDA_VISIBLE_DEVICES may not include it");
 }
 
 void judge_health(struct report *report, struct health health)

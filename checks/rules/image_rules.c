@@ -42,16 +42,11 @@ void soften_if_guessed(struct report *report, size_t first, const struct stack *
     bool is_guess = stack->guess && !spec_names_the_stack(spec);
     for (size_t i = first; i < report->findings.count && (is_guess || !workload->is_judged); i++) {
         struct finding *finding = report->findings.items[i];
-        if (finding->severity != SEVERITY_ERROR)
-            continue;
-        finding_soften(finding);
         if (is_guess)
-            finding_note(finding, "only a warning: %s; pin a version in the manifest to enforce it",
-                         stack->guess);
+            finding_excuse(finding, "%s; pin a version in the manifest to enforce it", stack->guess);
         else
-            finding_note(finding,
-                         "only a warning: the job may never load %s; name it in `workload:` to enforce it",
-                         workload->name);
+            finding_excuse(finding, "the job may never load %s; name it in `workload:` to enforce it",
+                           workload->name);
     }
 }
 
@@ -162,7 +157,7 @@ static void judge_pin(struct report *report, const struct pin *pin, const struct
             finding_note(finding, "%s", library_line(part));
     vec_each (path, &library->shadowed)
         finding_note(finding, "it shadows %s", *path);
-    finding_note(finding, "expected at %s", pin->expected.place);
+    finding_expected_at(finding, pin->expected.place);
 }
 
 /* A library that was looked for and did not load has its finding already. */
@@ -195,14 +190,11 @@ static void judge_presence(struct report *report, const struct stack *stack, con
         finding_note(finding, "%s %s%s%s",
                      (*workload)->is_judged ? "judged:" : "not named, so not judged:", (*workload)->name,
                      *(*workload)->path ? ", " : "", (*workload)->path);
-    if (place)
-        finding_note(finding, "expected at %s", place);
+    finding_expected_at(finding, place);
 }
 
 void judge_versions(struct report *report, const struct stack *stack, const struct spec *spec)
 {
-    static const char *const tested[TEST_COUNT] = {
-        [TEST_CUDNN] = "cudnn", [TEST_CUBLAS] = "cublas", [TEST_NCCL] = "nccl"};
     check_begin(report, CHECK_VERSIONS);
     if (!spec->pins.count)
         check_skip(report, CHECK_VERSIONS, "the manifest pins no version");
@@ -229,8 +221,10 @@ void judge_versions(struct report *report, const struct stack *stack, const stru
                            text_format("expects %s %s", pin->library, pin->expected.constraint.text),
                            pin->expected.place);
     }
-    for (enum live_test test = 0; test < TEST_COUNT; test++)
-        if (tested[test] && spec->smoke[test] == SMOKE_REQUIRED && !spec_pin(spec, tested[test]))
-            judge_presence(report, stack, tested[test], text_format("requires the %s test", tested[test]),
-                           NULL);
+    /* The CUDA test needs only the driver. */
+    for (enum live_test test = TEST_CUDNN; test < TEST_COUNT; test++) {
+        const char *name = tested_library(test);
+        if (spec->smoke[test] == SMOKE_REQUIRED && !spec_pin(spec, name))
+            judge_presence(report, stack, name, text_format("requires the %s test", name), NULL);
+    }
 }

@@ -77,11 +77,9 @@ static void judge_missing(struct report *report, const struct workload *workload
         finding_soften(finding);
     }
     if (workload->framework && workload->framework->runs_on_cpu_too && !has_near_miss &&
-        !spec_names_the_stack(spec)) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: %s also runs on the CPU, and the image has no other copy",
-                     workload->framework->title);
-    }
+        !spec_names_the_stack(spec))
+        finding_excuse(finding, "%s also runs on the CPU, and the image has no other copy",
+                       workload->framework->title);
 }
 
 static struct finding *judge_symbols(struct report *report, const struct workload *workload,
@@ -110,10 +108,8 @@ static struct finding *judge_symbols(struct report *report, const struct workloa
             "install a build of %s for torch %s, or rebuild it with `pip install --force-reinstall --no-deps "
             "--no-build-isolation --no-binary :all:`",
             workload->name, workload->loaded_after->build.release);
-    if (problem->at_first_call) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: it is bound at its first call, which the job may never make");
-    }
+    if (problem->at_first_call)
+        finding_excuse(finding, "it is bound at its first call, which the job may never make");
     return finding;
 }
 
@@ -167,10 +163,8 @@ static void judge_cudnn_mix(struct report *report, const struct workload *worklo
         finding_fix(
             finding, "pip install --force-reinstall --no-deps %s, and remove the other cuDNN",
             escape_shell(package_for(workload, nvidia_library_named("cudnn"), cudnn->parts.items[0].soname)));
-    if (cudnn->other_order_is_sound) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: whether they mix depends on the order of the job's calls");
-    }
+    if (cudnn->other_order_is_sound)
+        finding_excuse(finding, "whether they mix depends on the order of the job's calls");
 }
 
 static void judge_cudnn_loading(struct report *report, const struct workload *workload)

@@ -101,7 +101,7 @@ void judge_nccl_pass(struct report *report, const struct nccl_run *run, const st
             report, F_NCCL_SLOW, "the bus bandwidth is %.1f GB/s, and the manifest asks for %.1f GB/s",
             bandwidth / 1e9, (double)spec->bus_bandwidth.bytes / 1e9);
         finding_note(finding, "%d ranks over %s", run->rank_count, over);
-        finding_note(finding, "expected at %s", spec->bus_bandwidth.place);
+        finding_expected_at(finding, spec->bus_bandwidth.place);
     }
 }
 

@@ -111,6 +111,23 @@ void finding_soften(struct finding *finding)
         finding->severity = SEVERITY_WARNING;
 }
 
+void finding_excuse(struct finding *finding, const char *format, ...)
+{
+    if (finding->severity != SEVERITY_ERROR)
+        return;
+    const char *excuse;
+    FORMAT_INTO(excuse, format);
+    finding_soften(finding);
+    finding_note(finding, "only a warning: %s", excuse);
+}
+
+struct finding *finding_expected_at(struct finding *finding, const char *place)
+{
+    if (place)
+        finding_note(finding, "expected at %s", place);
+    return finding;
+}
+
 const char *finding_summary(const struct finding *finding)
 {
     string_vec numbers = {0};

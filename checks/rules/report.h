@@ -67,6 +67,10 @@ void finding_fix(struct finding *finding, const char *format, ...) PRINTF_LIKE(2
 struct finding *finding_on_gpu(struct finding *finding, int gpu);
 /* Makes an error a warning. */
 void finding_soften(struct finding *finding);
+/* The same, and says why. */
+void finding_excuse(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Notes where the manifest asks for what was not met. */
+struct finding *finding_expected_at(struct finding *finding, const char *place);
 /* The summary with its GPUs. */
 const char *finding_summary(const struct finding *finding);
 

@@ -1,5 +1,11 @@
 #include "rules/spec.h"
 
+const char *tested_library(enum live_test test)
+{
+    static const char *const names[TEST_COUNT] = {"cuda", "cudnn", "cublas", "nccl"};
+    return names[test];
+}
+
 const struct pin *spec_pin(const struct spec *spec, const char *library)
 {
     vec_each (pin, &spec->pins)

@@ -45,6 +45,7 @@ struct spec {
     target_vec targets;
 };
 
+const char *tested_library(enum live_test test);
 const struct pin *spec_pin(const struct spec *spec, const char *library);
 /* Whether it pins a version or names what to judge. */
 bool spec_names_the_stack(const struct spec *spec);

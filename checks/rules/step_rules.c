@@ -85,11 +85,8 @@ static void note_holders(struct finding *finding, const struct gpu *gpu)
 
 static void excuse_if_dispensable(struct finding *finding, bool gpu_is_dispensable)
 {
-    if (!gpu_is_dispensable)
-        return;
-    finding_soften(finding);
-    finding_note(finding,
-                 "only a warning: another GPU can run the job, and the manifest gives no gpus.count");
+    if (gpu_is_dispensable)
+        finding_excuse(finding, "another GPU can run the job, and the manifest gives no gpus.count");
 }
 
 struct finding *judge_step(struct report *report, const struct gpu *gpu, const struct step *step,
@@ -116,12 +113,8 @@ struct finding *judge_step(struct report *report, const struct gpu *gpu, const s
         finding_note(finding, "GPU %d had %s of memory free", gpu->index, size_text((uint64_t)free_memory));
     if (id == F_GPU_MEMORY_SHORT || id == F_GPU_BUSY || id == F_NO_DEVICE_CODE)
         excuse_if_dispensable(finding, context.gpu_is_dispensable);
-    if (context.may_be_compiling &&
-        (step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED)) {
-        finding_soften(finding);
-        finding_note(finding,
-                     "only a warning: the library has only PTX for this GPU, and may still be compiling it");
-    }
+    if (context.may_be_compiling && (step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED))
+        finding_excuse(finding, "the library has only PTX for this GPU, and may still be compiling it");
     return finding;
 }
 
@@ -142,6 +135,6 @@ void judge_free_memory(struct report *report, const struct gpu *gpu, const struc
     finding_note(finding_on_gpu(finding, gpu->index), "GPU %d: %s is free", gpu->index,
                  size_text((uint64_t)step_number(gpu->attach, "free_memory", gpu->index, 0)));
     note_holders(finding, gpu);
-    finding_note(finding, "expected at %s", spec->gpu_free_memory.place);
+    finding_expected_at(finding, spec->gpu_free_memory.place);
     excuse_if_dispensable(finding, gpu_is_dispensable);
 }

@@ -29,10 +29,8 @@ static bool judge_own_driver(struct report *report, const struct driver_files *f
     if (own->file.route == ROUTE_LIBRARY_PATH)
         finding_fix(finding, "remove %s from LD_LIBRARY_PATH, and let the container runtime decide",
                     path_directory(own->file.path));
-    if (files->host_directory_is_first) {
-        finding_soften(finding);
-        finding_note(finding, "only a warning: the host's driver may be mounted in front of it");
-    }
+    if (files->host_directory_is_first)
+        finding_excuse(finding, "the host's driver may be mounted in front of it");
     return false;
 }
 

@@ -32,7 +32,8 @@ class Podman:
         self.env["CONTAINERS_STORAGE_CONF"] = f"{folder}/storage.conf"
 
     def __call__(self, *arguments, **options):
-        return execute(["podman", *arguments], env=self.env, timeout=1500, **options)
+        # conmon leaves a file in its working directory after an OOM kill.
+        return execute(["podman", *arguments], env=self.env, cwd=self.folder, timeout=1500, **options)
 
     def build(self, tag, context, **build_arguments):
         arguments = [f"--build-arg={name}={value}" for name, value in build_arguments.items()]
