@@ -1,9 +1,8 @@
 #include "live/worker.h"
 
 #include "base/clock.h"
-#include "base/files.h"
-#include "base/path.h"
 #include "live/probe_exec.h"
+#include "live/shared_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -134,6 +133,8 @@ static void send_next_command(struct worker *worker)
             step->detail = worker->why_unusable;
             continue;
         }
+        if (step->command == WIRE_NCCL_COLLECTIVES || step->command == WIRE_NCCL_LEAVE)
+            shared_files_note(worker->pid, &worker->shared_files); /* It may exit without a signal. */
         vec_each (file, &step->files)
             send_record(worker, WIRE_FILE, step, *file);
         send_record(worker, step->command, step, step->text);
@@ -210,22 +211,13 @@ static void explain_death(const struct worker *worker, struct step *step, int st
     }
 }
 
-/* NCCL unlinks its files once its peers have them, so a killed rank can leave some behind. */
-static void note_shared_files(struct worker *worker)
+/* A rank stops itself on a fatal signal, since a dead process no longer shows what it held. */
+static void let_die_if_stopped(struct worker *worker)
 {
-    string_vec lines =
-        text_words(file_head(&own_root, text_format("/proc/%d/maps", worker->pid), 16 << 20), "\n");
-    vec_each (line, &lines) {
-        const char *path = strstr(*line, "/dev/shm/nccl-");
-        if (path && !strchr(path, ' '))
-            strings_add_once(&worker->shared_files, path);
-    }
-    const char *descriptors = text_format("/proc/%d/fd", worker->pid);
-    string_vec names = file_list(&own_root, descriptors, "*");
-    vec_each (name, &names) {
-        const char *path = file_real_path(&own_root, path_join(descriptors, *name));
-        if (text_starts_with(path, "/dev/shm/nccl-"))
-            strings_add_once(&worker->shared_files, path);
+    siginfo_t stop = {0};
+    if (worker->pid && waitid(P_PID, (id_t)worker->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid) {
+        shared_files_note(worker->pid, &worker->shared_files);
+        kill(worker->pid, SIGCONT);
     }
 }
 
@@ -248,6 +240,7 @@ void worker_advance(struct worker *worker)
 {
     struct step *step = worker_busy_with(worker);
     int status = 0;
+    let_die_if_stopped(worker);
     bool died = reap(worker, &status);
     take_replies(worker, step);
     take_output(worker, step);
@@ -269,7 +262,7 @@ void worker_abandon(struct worker *worker, enum outcome outcome)
     if (step)
         step->outcome = outcome;
     if (worker->pid) {
-        note_shared_files(worker);
+        shared_files_note(worker->pid, &worker->shared_files);
         kill(-worker->pid, SIGKILL);
         kill(worker->pid, SIGKILL);
     }

@@ -16,7 +16,7 @@ struct worker {
     bool has_replied;
     char line[LONGEST_LINE];
     size_t line_length;
-    string_vec shared_files; /* NCCL's, noted before it was killed */
+    string_vec shared_files; /* NCCL's, to be removed once it is dead */
 };
 
 /* Never NULL: the steps of a worker that cannot start end as unchecked. */

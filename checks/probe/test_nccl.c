@@ -2,6 +2,7 @@
 #include "commands.h"
 #include "driver.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -66,8 +67,24 @@ static int hex_value(char digit)
     return digit <= '9' ? digit - '0' : digit - 'a' + 10;
 }
 
+static void stop_then_die(int number)
+{
+    raise(SIGSTOP);
+    raise(number);
+}
+
+/* While we are stopped, the checker notes the files that we would leave in /dev/shm. */
+static void stop_on_fatal_signals(void)
+{
+    static const int fatal[] = {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE};
+    const struct sigaction action = {.sa_handler = stop_then_die, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        sigaction(fatal[i], &action, NULL);
+}
+
 void nccl_join(int rank, int ranks, const char *id_text)
 {
+    stop_on_fatal_signals();
     ncclUniqueId id = {{0}};
     for (size_t i = 0; i < sizeof id && id_text[0] && id_text[1]; i++, id_text += 2)
         id.bytes[i] = (unsigned char)(hex_value(id_text[0]) * 16 + hex_value(id_text[1]));

@@ -24,6 +24,8 @@ def test_every_element_is_checked_on_every_rank(make_node, call):
         ("ncclGetUniqueId=2", 102, "nccl-test-failed", "ncclGetUniqueId returned 2"),
         ("ncclCommInitRank@2=3", 102, "nccl-test-failed", "ncclCommInitRank returned 3 (simulated error) (GPU 2)"),
         ("ncclAllGather@2=crash", 102, "nccl-test-failed", "in ncclAllGather (GPU 2)"),
+        ("shared_file=bus", 102, "nccl-test-failed", "in ncclCommInitRank"),
+        ("ncclAllReduce=exit", 102, "nccl-test-failed", "exited with status 0 in ncclAllReduce"),
         ("async@2=6;collective=sleep 200", 102, "nccl-test-failed", "ncclAllReduce returned 6"),
         ("ncclCommInitRank@2=hang", 104, "deadline-passed", "ncclCommInitRank"),
         (

@@ -103,6 +103,7 @@ ncclResult_t ncclCommInitRank(ncclComm_t *result, int ranks, ncclUniqueId id, in
                     "Error: failed to extend /dev/shm/nccl-XXXXXX, error: ", strerror(failure));
     comm->exchange = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
+    fault_status("shared_file", sim_gpu());
     comm->rank = rank;
     comm->ranks = ranks;
     comm->exchange->gpus[rank] = sim_gpu();
