@@ -107,7 +107,7 @@ gpu-check:
 	tests/gpu/check $(BUILD)/cudagate
 
 C_FILES = $(shell find checks entrypoint tests -name '*.[ch]')
-TIDY := clang-tidy --quiet
+TIDY := clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
 
 lint: $(SIM)/.headers
 	clang-format --dry-run --Werror $(C_FILES)

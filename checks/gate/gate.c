@@ -54,6 +54,8 @@ void judge_files(const struct gate *gate, const struct stack *stack, struct repo
     const struct spec *spec = gate->request.spec;
     judge_libraries(report, stack, spec);
     judge_versions(report, stack, spec);
+    if (on_host && stack->driver.loaded.kind == DRIVER_REAL)
+        judge_driver_libraries(report, stack, spec);
     size_t first = report->findings.count;
     judge_driver_file(report, stack, !on_host);
     if (on_host && !has_driver_library(stack) && report->findings.count == first &&

@@ -101,6 +101,10 @@
       "NVML was mounted and libcuda was not: the container lacks the `compute` driver capability.", \
       "nvidia-smi works, and the framework finds no GPU.", \
       "Set NVIDIA_DRIVER_CAPABILITIES=compute,utility. Docker: ENV or -e. Kubernetes: the container's env.") \
+    X(DRIVER_LIBRARY_MISSING, "driver-library-missing", 90, ERROR, \
+      "The job links one of the driver's other libraries, such as NVML or the video codecs, and it was not mounted.", \
+      "`libnvidia-ml.so.1: cannot open shared object file`, or the same for libnvcuvid.so.1 or libnvidia-encode.so.1.", \
+      "Add to NVIDIA_DRIVER_CAPABILITIES `utility` for NVML, `video` for the codecs or `graphics` for OptiX. Docker: ENV or -e. Kubernetes: the container's env.") \
     X(KERNEL_MODULE_MISSING, "kernel-module-missing", 90, ERROR, \
       "No NVIDIA kernel module shows: the host has no GPU, or no driver, or the module did not load.", \
       "`No CUDA GPUs are available`, `nvidia-smi: command not found`.", \

@@ -60,6 +60,34 @@ void judge_driver_file(struct report *report, const struct stack *stack, bool wi
         finding_excuse(finding, "the host's driver may be mounted in front of it");
 }
 
+/* The driver's own files are left out: cuInit judges those. */
+static const struct object *first_to_await_the_host(const struct workload *workload)
+{
+    size_t first = workload->loaded_after ? workload->loaded_after->objects.count : 0;
+    vec_each (object, &workload->objects)
+        if ((*object)->index >= first && !(*object)->is_optional && !(*object)->was_only_tried &&
+            (*object)->awaited.count && !library_comes_from_host((*object)->name))
+            return *object;
+    return NULL;
+}
+
+void judge_driver_libraries(struct report *report, const struct stack *stack, const struct spec *spec)
+{
+    vec_each (workload, &stack->workloads) {
+        const struct object *object = first_to_await_the_host(*workload);
+        if (!object)
+            continue;
+        size_t first = report->findings.count;
+        check_begin(report, CHECK_DRIVER);
+        report->workload = (*workload)->name;
+        report_add(report, F_DRIVER_LIBRARY_MISSING,
+                   "%s needs the driver's %s, which the loader would not find", object->file.path,
+                   text_join(&object->awaited, ", "));
+        soften_if_guessed(report, first, stack, *workload, spec);
+    }
+    report->workload = NULL;
+}
+
 struct driver_offer compat_offer(const struct driver_file *compat, const char *host_version)
 {
     struct version cuda =

@@ -18,6 +18,8 @@ struct version stack_cuda(const struct stack *stack);
 
 /* The libcuda in the image itself. WILL_BE_MOUNTED is set at build time, when the host's is yet to come. */
 void judge_driver_file(struct report *report, const struct stack *stack, bool will_be_mounted);
+/* On a host that has mounted its libcuda: the driver's other libraries that the job links. */
+void judge_driver_libraries(struct report *report, const struct stack *stack, const struct spec *spec);
 enum driver_support judge_driver_fit(struct report *report, const struct stack *stack,
                                      const struct spec *spec, struct driver_offer offer, bool nccl_matters);
 void judge_driver_version(struct report *report, const struct spec *spec, const char *version);

@@ -22,10 +22,19 @@ void linking_check_versions(struct process *process, size_t first)
     }
 }
 
-bool symbol_comes_from_driver(const char *name)
+static bool symbol_comes_from_driver(const char *name)
 {
     return (text_starts_with(name, "cu") && isupper((unsigned char)name[2])) ||
-           text_starts_with(name, "nvml");
+           text_starts_with(name, "cudbg") || text_starts_with(name, "nvml");
+}
+
+/* Whether all that the absent libraries would give OBJECT can be told by name, so that the rest is judged. */
+static bool awaited_symbols_are_known(const struct object *object)
+{
+    vec_each (name, &object->awaited)
+        if (!text_is_one_of(*name, "libcuda.so.1 libcuda.so libnvidia-ml.so.1"))
+            return false;
+    return true;
 }
 
 static const struct object *find_in(struct object *const *objects, size_t count, const struct object *except,
@@ -109,10 +118,10 @@ void linking_check_symbols(struct process *process, size_t first, const object_v
 {
     bool awaits_driver = false;
     vec_each (object, &process->objects)
-        awaits_driver |= (*object)->awaits_driver;
+        awaits_driver |= (*object)->awaited.count > 0;
     for (size_t i = first; i < process->objects.count; i++) {
         const struct object *object = process->objects.items[i];
-        if (object->awaits_driver)
+        if (!awaited_symbols_are_known(object))
             continue;
         import_vec unresolved = unresolved_imports(process, object, group), kept = {0};
         vec_each (import, &unresolved)

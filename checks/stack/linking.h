@@ -6,6 +6,3 @@
 void linking_check_versions(struct process *process, size_t first);
 /* The scope is the global one plus GROUP. */
 void linking_check_symbols(struct process *process, size_t first, const object_vec *group, bool lazy);
-
-/* Whether NAME is of the form of the driver's and NVML's calls. */
-bool symbol_comes_from_driver(const char *name);

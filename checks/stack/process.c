@@ -95,8 +95,8 @@ static void load_dependencies(struct process *process, size_t first)
                 dependency->parent = object;
             if (dependency)
                 vec_push(&object->dependencies, dependency);
-            else
-                object->awaits_driver |= library_comes_from_host(*name);
+            else if (library_comes_from_host(*name))
+                vec_push(&object->awaited, *name);
         }
     }
 }
@@ -176,11 +176,11 @@ struct object *process_open(struct process *process, const struct object *caller
         process_rewind(process, start);
         return NULL;
     }
-    if (flags & OPEN_OPTIONAL) {
-        for (size_t i = start.problems; i < process->problems.count; i++)
-            process->problems.items[i].is_optional = true;
-        for (size_t i = start.objects; i < process->objects.count; i++)
-            process->objects.items[i]->is_optional = true;
+    for (size_t i = start.problems; i < process->problems.count; i++)
+        process->problems.items[i].is_optional = flags & OPEN_OPTIONAL;
+    for (size_t i = start.objects; i < process->objects.count; i++) {
+        process->objects.items[i]->is_optional = flags & OPEN_OPTIONAL;
+        process->objects.items[i]->was_only_tried = flags & OPEN_OR_UNDO;
     }
     return object;
 }

@@ -43,8 +43,9 @@ struct object {
     struct search_path *search_path; /* its own RPATH or RUNPATH, filled on first use */
     size_t index;
     size_t global_index;
-    bool awaits_driver; /* It needs a library that the host has yet to supply. */
-    bool is_optional;   /* The job runs without it. */
+    string_vec awaited;  /* the libraries that it needs, and that the host has yet to supply */
+    bool is_optional;    /* The job runs without it. */
+    bool was_only_tried; /* Its opener goes on if it fails to load. */
 };
 
 typedef VEC(struct object *) object_vec;

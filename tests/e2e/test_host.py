@@ -26,6 +26,19 @@ def test_each_missing_piece_of_the_driver_has_its_own_finding(stack):
     has_both_remedies(stack.judge("check").exits(90, "driver-no-compute"))
 
 
+@pytest.mark.parametrize("name", ["libnvidia-ml.so.1", "libnvcuvid.so.1"])
+def test_a_linked_library_of_the_driver_was_not_mounted(stack, name):
+    stack.simulated_driver(nvml=False)
+    stack.library(f"/build/{name}")
+    stack.program(f"{STACK}/libcudart.so.12", f"/build/{name}", rpath=STACK)
+    stack.really_fails(name)
+    stack.judge("image").exits(0)
+    has_both_remedies(stack.judge("check").exits(90, "driver-library-missing").says(name))
+    stack.library(f"{LIBDIR}/{name}")
+    stack.really_runs()
+    stack.judge("check").exits(0)
+
+
 def test_a_driver_off_the_path_gets_a_checked_fix(stack):
     stack.simulated_driver(directory="/usr/local/nvidia/lib64")
     stack.apply_fix(stack.judge("check").exits(90, "driver-off-path").finding("driver-off-path"))

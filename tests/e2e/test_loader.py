@@ -169,6 +169,7 @@ def test_a_missing_symbol_version_is_fatal(image):
         ("extern int gone; int f(void) { return gone; }", "lazy", 81, ["symbol-undefined"]),
         ("__attribute__((weak)) int gone(void); int f(void) { return gone(); }", "now", 0, []),
         ("int cuInit(int); int f(void) { return cuInit(0); }", "now", 0, []),
+        ("int cuInit(int), gone(void); int f(void) { return cuInit(gone()); }", "now", 81, ["symbol-undefined"]),
     ],
 )
 def test_undefined_symbols(image, hash_style, source, binding, code, ids):

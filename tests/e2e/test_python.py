@@ -172,6 +172,9 @@ def test_wheels_that_overlap_or_are_gone(venv):
     [
         ("flash_attn", "flash_attn_2_cuda.cpython-311.so"),
         ("vllm", "vllm/_C.abi3.so"),
+        ("vllm", "vllm/_C_stable_libtorch.abi3.so"),
+        ("torchvision", "torchvision/_C.so"),
+        ("torchaudio", "torchaudio/lib/libtorchaudio.so"),
         ("xformers", "xformers/_C.so"),
         ("bitsandbytes", "bitsandbytes/libbitsandbytes_cuda124.so"),
         ("own", "own/deep/ops.cpython-311.so"),

@@ -83,6 +83,8 @@ def test_real_extensions(image):
     environment = Environment(image, "torch-2.6")
     assert [work["name"] for work in environment.judge().exits(0).report["workloads"]] == [
         "torch",
+        "torchvision",
+        "torchaudio",
         "xformers",
         "bitsandbytes",
     ]
