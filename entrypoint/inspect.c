@@ -41,8 +41,12 @@ static void print_workload(struct buffer *out, const struct workload *workload, 
     table_add(&table, BOLD, "LIBRARY", "VERSION", "PATH", "FOUND BY", NULL);
     vec_each (library, &workload->libraries)
         add_library(&table, library);
-    vec_each (problem, &workload->problems)
-        add_problem(&table, problem);
+    string_vec shown = {0}; /* Several files may need one library. */
+    vec_each (problem, &workload->problems) {
+        if (!strings_contain(&shown, problem->name))
+            add_problem(&table, problem);
+        vec_push(&shown, problem->name);
+    }
     if (table.rows.count > 1)
         table_print(&table, out, colour);
     buffer_format(out, "\n");

@@ -48,7 +48,7 @@ static void judge_missing(struct report *report, const struct workload *workload
     VEC(const struct problem *) missing = {0};
     bool has_near_miss = false;
     vec_each (problem, &workload->problems) {
-        if (problem->kind != PROBLEM_MISSING || problem->is_optional != optional ||
+        if (problem->kind != PROBLEM_MISSING || (problem->why_optional != NULL) != optional ||
             strings_contain(&names, problem->name))
             continue;
         vec_push(&names, problem->name);
@@ -72,9 +72,8 @@ static void judge_missing(struct report *report, const struct workload *workload
                                                                   : "install what is missing; on PyPI it is",
                     text_join(&packages, " "));
     if (optional) {
-        finding->summary = text_format("%s not found, which only RNN, attention and CTC calls need",
-                                       text_join(&names, ", "));
-        finding_soften(finding);
+        finding->summary = text_format("a part of %s", finding->summary);
+        finding_excuse(finding, "%s", missing.items[0]->why_optional);
     }
     if (workload->framework && workload->framework->runs_on_cpu_too && !has_near_miss &&
         !spec_names_the_stack(spec))
@@ -132,8 +131,8 @@ static void judge_problem(struct report *report, const struct workload *workload
     if (problem->kind != PROBLEM_INVALID)
         note_file(finding, workload, &problem->requester->file);
     note_file(finding, workload, &problem->file);
-    if (problem->is_optional)
-        finding_soften(finding);
+    if (problem->why_optional)
+        finding_excuse(finding, "%s", problem->why_optional);
 }
 
 static bool is_within_cudnn(const struct problem *problem)
@@ -195,8 +194,9 @@ void judge_loading(struct report *report, const struct workload *workload, const
     string_vec told = {0}; /* One old libstdc++ is one cause, however many files want a newer one. */
     vec_each (problem, &workload->problems) {
         const char *culprit = problem->kind == PROBLEM_VERSION ? problem->file.path : problem->name;
-        const char *key = text_format("%s %d %d", culprit, problem->is_optional, problem->at_first_call);
-        bool matters = !problem->is_optional && !problem->at_first_call &&
+        const char *key =
+            text_format("%s %d %d", culprit, problem->why_optional != NULL, problem->at_first_call);
+        bool matters = !problem->why_optional && !problem->at_first_call &&
                        report->findings.count < first + (size_t)2 * MOST_FINDINGS_EACH;
         if (problem->kind == PROBLEM_MISSING || (workload->cudnn.is_mixed && is_within_cudnn(problem)) ||
             strings_contain(&told, key) || (report->findings.count >= first + MOST_FINDINGS_EACH && !matters))

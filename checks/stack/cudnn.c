@@ -107,10 +107,13 @@ static void open_part(const struct model *model, const struct part *part)
         present = present ? present : *name;
     }
     /* Once more, so that the failure stays to be reported. */
-    bool optional = part->use == USED_IF_PRESENT || (part->use == USED_FOR_RNN && !job_calls_rnn(model));
-    if (present || part->use != USED_IF_PRESENT)
-        process_open(process, opener, present ? present : part_soname(model, part),
-                     optional ? OPEN_OPTIONAL : 0);
+    const char *name = present ? present : part_soname(model, part);
+    if (part->use == USED_FOR_RNN && !job_calls_rnn(model))
+        process_open_optional(process, opener, name, "only RNN, attention and CTC calls need that part");
+    else if (part->use != USED_IF_PRESENT)
+        process_open(process, opener, name, 0);
+    else if (present)
+        process_open_optional(process, opener, name, "cuDNN runs without that engine");
 }
 
 static void open_in_order(const struct model *model, bool backwards)

@@ -176,13 +176,30 @@ struct object *process_open(struct process *process, const struct object *caller
         process_rewind(process, start);
         return NULL;
     }
-    for (size_t i = start.problems; i < process->problems.count; i++)
-        process->problems.items[i].is_optional = flags & OPEN_OPTIONAL;
-    for (size_t i = start.objects; i < process->objects.count; i++) {
-        process->objects.items[i]->is_optional = flags & OPEN_OPTIONAL;
+    for (size_t i = start.objects; i < process->objects.count; i++)
         process->objects.items[i]->was_only_tried = flags & OPEN_OR_UNDO;
-    }
     return object;
+}
+
+void process_open_optional(struct process *process, const struct object *caller, const char *name,
+                           const char *why)
+{
+    struct checkpoint start = process_checkpoint(process);
+    process_open(process, caller, name, 0);
+    for (size_t i = start.problems; i < process->problems.count; i++)
+        process->problems.items[i].why_optional = why;
+    for (size_t i = start.objects; i < process->objects.count; i++)
+        process->objects.items[i]->is_optional = true;
+}
+
+bool process_loads(struct process *process, const char *path)
+{
+    struct checkpoint start = process_checkpoint(process);
+    process_open(process, NULL, path, 0);
+    bool failed = process_failure_since(process, start);
+    if (failed)
+        process_rewind(process, start);
+    return !failed;
 }
 
 static void load_preloads(struct process *process, const char *list)
@@ -249,6 +266,7 @@ const char *candidate_route_text(const struct candidate *candidate)
         [ROUTE_PATH] = "opened by path",
         [ROUTE_PRELOAD] = "LD_PRELOAD or ld.so.preload",
         [ROUTE_RPATH] = "RPATH",
+        [ROUTE_WHEEL] = "a wheel that the package imports",
         [ROUTE_LIBRARY_PATH] = "LD_LIBRARY_PATH",
         [ROUTE_RUNPATH] = "RUNPATH",
         [ROUTE_CACHE] = "ld.so.cache",

@@ -10,6 +10,7 @@ enum route {
     ROUTE_PATH,
     ROUTE_PRELOAD,
     ROUTE_RPATH,
+    ROUTE_WHEEL,
     ROUTE_LIBRARY_PATH,
     ROUTE_RUNPATH,
     ROUTE_CACHE,
@@ -61,7 +62,7 @@ struct problem {
     string_vec searched;            /* MISSING */
     string_vec symbols;             /* SYMBOL */
     bool at_first_call;             /* SYMBOL: it is bound lazily, so the load succeeds */
-    bool is_optional;               /* The job may never ask for this. */
+    const char *why_optional;       /* set if the job may never ask for this */
     /* MISSING: filled in once the workload is known. */
     string_vec other_majors, off_path;
 };
@@ -76,6 +77,7 @@ struct process {
     problem_vec problems;
     struct map by_name, by_identity, expanded_directories;
     struct search_path library_path, default_path;
+    struct search_path preloaded_path; /* stands for the libraries that Python code may have opened by path */
     bool binds_now;
     bool skips_symbols; /* for trials that only ask which files load */
 };
@@ -87,13 +89,17 @@ struct process *process_start(struct image *image, const struct environment *env
 enum open_flags {
     OPEN_GLOBAL = 1,
     OPEN_LAZY = 2,
-    OPEN_OPTIONAL = 4, /* Problems are recorded as optional. */
-    OPEN_OR_UNDO = 8,  /* A failure leaves no trace and gives NULL, as it does in the loader. */
+    OPEN_OR_UNDO = 4, /* A failure leaves no trace and gives NULL, as it does in the loader. */
 };
 
 /* dlopen(NAME) called from CALLER. Unless told to undo, a failure stays in place to be reported. */
 struct object *process_open(struct process *process, const struct object *caller, const char *name,
                             unsigned flags);
+/* For a file that the job may never ask for. WHY is kept with its problems. */
+void process_open_optional(struct process *process, const struct object *caller, const char *name,
+                           const char *why);
+/* Opens a file that the job needs, unless that fails. */
+bool process_loads(struct process *process, const char *path);
 struct object *process_loaded(const struct process *process, const char *name);
 
 struct checkpoint {

@@ -73,6 +73,7 @@ static leg_vec legs_for(struct process *process, const struct object *requester)
             vec_push(&legs,
                      (struct leg){ROUTE_RPATH, process->program, own_directories(process, process->program)});
     }
+    vec_push(&legs, (struct leg){ROUTE_WHEEL, NULL, &process->preloaded_path});
     vec_push(&legs, (struct leg){ROUTE_LIBRARY_PATH, NULL, &process->library_path});
     if (requester->elf->runpath)
         vec_push(&legs, (struct leg){ROUTE_RUNPATH, requester, own_directories(process, requester)});

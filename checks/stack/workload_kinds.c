@@ -4,9 +4,8 @@
 #include "stack/elf_symbols.h"
 #include "stack/jit_tools.h"
 #include "stack/nearby.h"
+#include "stack/packages.h"
 #include "stack/pytorch.h"
-
-enum { MOST_MODULES = 512, DEEPEST_PACKAGE = 6 };
 
 static struct workload *new_workload(struct collector *collector, const char *name, const char *path)
 {
@@ -145,8 +144,26 @@ static const struct workload *pytorch_beneath(struct collector *collector)
     return workload;
 }
 
-static void load_modules(struct collector *collector, struct workload *workload, const string_vec *modules,
-                         const char *host, bool after_pytorch)
+/* Those that load go first, since the package's own order is unknown. */
+static void open_files(struct process *process, const struct package *package)
+{
+    string_vec loaded = {0}, failed = {0}, dispensable = {0};
+    vec_each (file, &package->files)
+        vec_push(process_loads(process, *file) ? &loaded : &failed, *file);
+    vec_each (file, &failed) {
+        if (package_may_do_without(package, *file, &loaded))
+            vec_push(&dispensable, *file);
+        else
+            process_open(process, NULL, *file, 0);
+    }
+    vec_each (file, &dispensable)
+        process_open_optional(process, NULL, *file,
+                              "others beside it load, so the package may do without it; name the file in "
+                              "`workload:` to enforce it");
+}
+
+static void load_package(struct collector *collector, struct workload *workload,
+                         const struct package *package, const char *host, bool after_pytorch)
 {
     const struct workload *beneath = after_pytorch ? pytorch_beneath(collector) : NULL;
     workload->loaded_after = beneath;
@@ -156,31 +173,15 @@ static void load_modules(struct collector *collector, struct workload *workload,
     if (!process)
         return;
     struct checkpoint since = beneath ? process_checkpoint(process) : (struct checkpoint){0};
-    vec_each (module, modules) {
-        const struct object *object = process_open(process, NULL, *module, 0);
-        if (object && !beneath)
-            open_pinned_libraries(collector, process, object);
-    }
+    process->preloaded_path = (struct search_path){.entries = package->preloaded_from};
+    open_files(process, package);
+    vec_each (file, &package->files)
+        if (!beneath && process_loaded(process, *file))
+            open_pinned_libraries(collector, process, process_loaded(process, *file));
     record(collector, workload, process, since, (struct cudnn_caller){0});
+    process->preloaded_path = (struct search_path){0};
     if (beneath)
         process_rewind(process, since);
-}
-
-/* Libraries that modules link are not modules: only those with an init function are imported. */
-static void find_modules(struct image *image, const char *path, int depth, string_vec *modules,
-                         string_vec *libraries)
-{
-    const struct binary *binary = text_ends_with(path, ".so") ? image_binary(image, path) : NULL;
-    if (binary && modules->count + libraries->count < MOST_MODULES) {
-        bool is_module =
-            elf_export(binary->elf, text_format("PyInit_%s", text_until(path_name(path), ".")), NULL);
-        vec_push(is_module ? modules : libraries, path);
-    }
-    bool may_be_package = depth < DEEPEST_PACKAGE && !strchr(path_name(path), '.');
-    string_vec names = may_be_package ? file_list(&image->root, path, "*") : (string_vec){0};
-    vec_each (name, &names)
-        if (!text_equal(*name, "__pycache__"))
-            find_modules(image, path_join(path, *name), depth + 1, modules, libraries);
 }
 
 static string_vec extension_modules(struct collector *collector, const struct extension *extension,
@@ -219,16 +220,12 @@ struct workload *package_workload(struct collector *collector, const char *name)
     if (!workload->path)
         return workload;
     const struct extension *extension = extension_named(name);
-    string_vec modules = {0}, libraries = {0};
-    if (extension)
-        modules = extension_modules(collector, extension, workload->path);
-    else
-        find_modules(collector->image, workload->path, 0, &modules, &libraries);
-    if (!modules.count)
-        modules = libraries;
-    if (modules.count)
-        load_modules(collector, workload, &modules, python->path,
-                     extension || needs_pytorch(collector->image, &modules));
+    struct package package =
+        extension ? (struct package){.files = extension_modules(collector, extension, workload->path)}
+                  : package_describe(collector->image, python, workload->path);
+    if (package.files.count)
+        load_package(collector, workload, &package, python->path,
+                     extension || needs_pytorch(collector->image, &package.files));
     else if (extension)
         workload->why_unchecked =
             text_format("%s has no %s for this PyTorch", workload->path, extension->modules);
@@ -243,11 +240,11 @@ struct workload *file_workload(struct collector *collector, const char *path)
     if (binary && binary->elf->state == ELF_USABLE && binary->elf->is_program)
         return program_workload(collector, path, path);
     struct workload *workload = new_workload(collector, path, binary ? path : NULL);
-    string_vec modules = {0};
-    vec_push(&modules, path);
+    struct package alone = {0};
+    vec_push(&alone.files, path);
     bool in_python = python && binary && (!command->program || elf_imports_prefix(binary->elf, "Py"));
     if (binary)
-        load_modules(collector, workload, &modules, in_python ? python->path : command->program,
-                     in_python && needs_pytorch(collector->image, &modules));
+        load_package(collector, workload, &alone, in_python ? python->path : command->program,
+                     in_python && needs_pytorch(collector->image, &alone.files));
     return workload;
 }

@@ -190,6 +190,31 @@ def test_extensions_are_loaded_after_pytorch(venv, name, module):
     judge(venv, "--set", f"workload={name}").exits(81, "symbol-undefined").says("at_new", "for torch 2.5.1")
 
 
+def test_a_package_may_load_the_libraries_of_wheels_that_it_imports(venv):
+    venv.library(f"{SITE}/logger/lib64/liblogger.so")
+    venv.library(f"{SITE}/libcore/lib64/libcore.so", "int x;", f"{SITE}/logger/lib64/liblogger.so")
+    venv.library(f"{SITE}/own/ops.so", "int PyInit_ops;", f"{SITE}/libcore/lib64/libcore.so")
+    venv.write(f"{SITE}/logger/__init__.py", "")
+    venv.write(f"{SITE}/libcore/__init__.py", "")
+    venv.write(f"{SITE}/own/__init__.py", "# import libcore\n")
+    judge(venv, "--set", "workload=own").exits(81, "library-missing").says("libcore.so is not found")
+    venv.write(f"{SITE}/own/__init__.py", "try:\n    import libcore\n")
+    judge(venv, "--set", "workload=own").exits(81, "library-missing").says("liblogger.so is not found")
+    venv.write(f"{SITE}/libcore/load.py", "from logger import load_library\n")
+    judge(venv, "--set", "workload=own").exits(0)
+
+
+@pytest.mark.parametrize(("folder", "code"), [("own", 81), ("own/pools", 0)])
+def test_a_deep_module_beside_one_that_loads_may_be_an_alternative(venv, folder, code):
+    venv.write(f"{SITE}/own/__init__.py", "")
+    venv.library("/build/libtbb.so.12")
+    venv.library(f"{SITE}/{folder}/tbb.so", "int PyInit_tbb;", "/build/libtbb.so.12")
+    judge(venv, "--set", "workload=own").exits(81, "library-missing")
+    venv.library(f"{SITE}/{folder}/omp.so", "int PyInit_omp;")
+    judge(venv, "--set", "workload=own").exits(code, "library-missing").says("libtbb.so.12")
+    judge(venv, "--set", f"workload=own,{SITE}/{folder}/tbb.so").exits(81, "library-missing")
+
+
 def test_an_extension_for_a_newer_libstdcxx_or_another_cuda(venv):
     venv.write(f"{SITE}/xformers/__init__.py", "")
     venv.write("/map", "GLIBCXX_3.4.99 { global: *; };")
