@@ -49,11 +49,23 @@ static inline struct reader reader_slice(struct reader reader, uint64_t offset, 
     return (struct reader){reader.data + offset, length < rest ? length : rest, false};
 }
 
-/* Moves *OFFSET to just after the next NEEDLE. */
+/* memmem advances by at most a needle's length at a time, so memchr finds a short one many times faster. */
+static inline const uint8_t *reader_first_match(struct reader bytes, const uint8_t *needle, size_t length)
+{
+    if (bytes.size < length)
+        return NULL;
+    if (length > sizeof(uint32_t))
+        return memmem(bytes.data, bytes.size, needle, length);
+    const uint8_t *at = bytes.data, *end = bytes.data + (bytes.size - length + 1);
+    while ((at = memchr(at, *needle, (size_t)(end - at))) && memcmp(at, needle, length) != 0)
+        at++;
+    return at;
+}
+
+/* Moves *OFFSET to just after the next NEEDLE, which is not empty. */
 static inline bool reader_find(struct reader reader, uint64_t *offset, const void *needle, size_t length)
 {
-    struct reader rest = reader_slice(reader, *offset, UINT64_MAX);
-    const uint8_t *match = rest.size ? memmem(rest.data, rest.size, needle, length) : NULL;
+    const uint8_t *match = reader_first_match(reader_slice(reader, *offset, UINT64_MAX), needle, length);
     if (match)
         *offset = (uint64_t)(match - reader.data) + length;
     return match;

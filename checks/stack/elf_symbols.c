@@ -5,7 +5,7 @@
 
 #include <elf.h>
 
-enum { VERSION_HIDDEN = 0x8000, FIRST_NAMED_VERSION = 2 };
+enum { VERSION_HIDDEN = 0x8000, FIRST_NAMED_VERSION = 2, NAMES_AHEAD = 8, CACHE_LINE = 64 };
 
 struct symbol_query symbol_query(const char *name, const char *version)
 {
@@ -32,6 +32,16 @@ static const char *symbol_name(const struct elf *elf, const Elf64_Sym *symbol)
 {
     struct reader strings = elf->strings;
     return reader_string(&strings, symbol->st_name);
+}
+
+/* Names lie scattered over megabytes, so waiting for memory is most of the cost of reading them. */
+static void prefetch_name(const struct elf *elf, uint64_t index)
+{
+    Elf64_Sym symbol;
+    if (read_symbol(elf, index, &symbol) && (uint64_t)symbol.st_name + CACHE_LINE < elf->strings.size) {
+        __builtin_prefetch(elf->strings.data + symbol.st_name);
+        __builtin_prefetch(elf->strings.data + symbol.st_name + CACHE_LINE);
+    }
 }
 
 static uint16_t version_index(const struct elf *elf, uint64_t index)
@@ -164,8 +174,10 @@ import_vec elf_imports(const struct elf *elf)
     /* A library's undefined symbols come before its hashed ones, which spares reading its relocations. */
     if (!elf->is_program && first_hashed > 1) {
         for (uint32_t index = 1; index < first_hashed && index < elf->symbols.size / sizeof(Elf64_Sym);
-             index++)
+             index++) {
+            prefetch_name(elf, index + NAMES_AHEAD);
             add_import(elf, index, false, &imports);
+        }
         return imports;
     }
     uint32_t symbol, type, copy = elf->machine == EM_AARCH64 ? R_AARCH64_COPY : R_X86_64_COPY;

@@ -144,16 +144,17 @@ static struct version cudnn_check_version(const struct elf *elf)
     return (struct version){0};
 }
 
-/* An engine compares its argument with its version, beside loading the status for a mismatch (1002). */
+/* An engine compares its argument with its version, beside loading the status for a mismatch. */
 static struct version cudnn_engine_version(const struct elf *elf)
 {
-    static const char load_mismatch[] = {'\xb8', '\xea', 3, 0, 0};
-    enum { BEFORE = 11, AROUND = 21 };
+    static const uint32_t mismatch = 1002;
+    enum { BEFORE = 11, AROUND = 21, MOVE_TO_EAX = 0xb8 };
     struct reader code =
         elf->machine == EM_X86_64 ? reader_slice(elf_section(elf, ".text"), 0, 2 * MIB) : (struct reader){0};
     struct version version = {0};
-    for (uint64_t at = BEFORE; !version.count && elf_scan(code, &at, load_mismatch, sizeof load_mismatch);)
-        version = find_operand(reader_slice(code, at - BEFORE, AROUND), "\x81\xff", decode_cudnn_9);
+    for (uint64_t at = BEFORE; !version.count && elf_scan(code, &at, &mismatch, sizeof mismatch);)
+        if (reader_u8(&code, at - sizeof mismatch - 1) == MOVE_TO_EAX)
+            version = find_operand(reader_slice(code, at - BEFORE, AROUND), "\x81\xff", decode_cudnn_9);
     return version;
 }
 

@@ -56,7 +56,7 @@ def show(title, ours, theirs):
 def against_other_tools():
     ours, python, ldd = side_by_side(7, IMAGE, [PYTHON, "-c", "import torch"], ["ldd", "-r", LIBTORCH])
     show("image, against import torch", ours, python)
-    print(f"{'  memory':42} {ours.memory >> 20} MiB against {python.memory >> 20} MiB")
+    print(f"{'  memory':42} {peak_memory(IMAGE) >> 20} MiB against {python.memory >> 20} MiB")
     show("image, against ldd -r", ours, ldd)
 
     seconds = [device_code_seconds() for _ in range(7)]

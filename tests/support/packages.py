@@ -83,11 +83,12 @@ def fetch(name, folder):
 def package(name):
     """The folder that holds the package."""
     folder = CACHE / "packages" / name
-    if not (folder / ".complete").exists():
+    marker, pins = folder / ".complete", (WHEELS | CONDA_FORGE | ENVIRONMENTS)[name]
+    if not marker.exists() or marker.read_text() != pins:
         print(f"Fetching {name}", file=sys.stderr, flush=True)
         shutil.rmtree(folder, ignore_errors=True)
         fetch(name, folder)
-        (folder / ".complete").touch()
+        marker.write_text(pins)
     return folder
 
 

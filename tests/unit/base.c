@@ -67,6 +67,20 @@ static void a_reader_fails_once_and_for_all(void **state)
     assert_true(reader.bad);
 }
 
+static void a_search_stays_inside_its_bytes(void **state)
+{
+    (void)state;
+    struct reader reader = {(const uint8_t *)"aabaabcdef", 7, false};
+    uint64_t at = 0;
+    assert_true(reader_find(reader, &at, "abc", 3));
+    assert_int_equal(at, 7);
+    assert_false(reader_find(reader, &at, "d", 1));
+    at = 0;
+    assert_false(reader_find(reader, &at, "abcd", 4));
+    assert_false(reader_find(reader, &at, "aabcd", 5));
+    assert_true(reader_find(reader, &at, "baabc", 5));
+}
+
 static void a_file_cut_short_reads_as_zeros(void **state)
 {
     (void)state;
@@ -101,6 +115,7 @@ int run_base_tests(void)
         cmocka_unit_test(durations_add_their_parts),
         cmocka_unit_test(any_bytes_stay_text),
         cmocka_unit_test(a_reader_fails_once_and_for_all),
+        cmocka_unit_test(a_search_stays_inside_its_bytes),
         cmocka_unit_test(a_file_cut_short_reads_as_zeros),
         cmocka_unit_test(libraries_are_known_by_their_sonames),
     };
