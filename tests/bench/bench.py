@@ -54,7 +54,7 @@ def show(title, ours, theirs):
 
 
 def against_other_tools():
-    ours, python, ldd = side_by_side(7, IMAGE, [PYTHON, "-c", "import torch"], ["ldd", "-r", LIBTORCH])
+    ours, python, ldd = side_by_side(15, IMAGE, [PYTHON, "-c", "import torch"], ["ldd", "-r", LIBTORCH])
     show("image, against import torch", ours, python)
     print(f"{'  memory':42} {peak_memory(IMAGE) >> 20} MiB against {python.memory >> 20} MiB")
     show("image, against ldd -r", ours, ldd)
@@ -112,12 +112,12 @@ def scaled_image(folder, scale):
 
 
 def at_ten_times_the_size(folder):
-    costs = []
-    for scale in (1, 10):
-        image, job = scaled_image(folder, scale)
-        seconds = statistics.median(image.judge("image", job=job).exits(0).report["seconds"] for _ in range(9))
-        costs.append(Cost(seconds, peak_memory([BINARY, "image", "--root", image.root, "--", *job]), 0))
-    small, large = costs
+    images = [scaled_image(folder, scale) for scale in (1, 10)]
+    turns = [[image.judge("image", job=job).exits(0).report["seconds"] for image, job in images] for _ in range(51)]
+    small, large = (
+        Cost(statistics.median(seconds), peak_memory([BINARY, "image", "--root", image.root, "--", *job]), 0)
+        for (image, job), seconds in zip(images, zip(*turns, strict=True), strict=True)
+    )
     times = f"{large.seconds * 1000:.1f} ms against {small.seconds * 1000:.1f} ms"
     print(f"{'ten times the size':42} {times:34} {large.seconds / small.seconds:.1f} times")
     print(f"{'  memory':42} {large.memory >> 10} KiB against {small.memory >> 10} KiB")
