@@ -4,7 +4,8 @@
 #include "base/escape.h"
 #include "base/path.h"
 #include "stack/frameworks.h"
-#include "stack/linking.h"
+
+#include <sys/param.h>
 
 enum { MOST_SYMBOLS_SHOWN = 4, MOST_COPIES_SHOWN = 4, MOST_FINDINGS_EACH = 12 };
 
@@ -148,9 +149,14 @@ static void judge_cudnn_mix(struct report *report, const struct workload *worklo
     struct finding *finding =
         report_add(report, F_CUDNN_MIXED, "cuDNN would load from two releases, and %s",
                    is_8 ? "abort at the first backward pass" : "fail at the first convolution");
+    int name_width = 0, directory_width = 0;
+    vec_each (part, &cudnn->parts) {
+        name_width = MAX(name_width, (int)strlen(part->soname));
+        directory_width = MAX(directory_width, (int)strlen(path_directory(part->file.path)));
+    }
     vec_each (part, &cudnn->parts)
-        finding_note(finding, "%-7s %s  %s  (%s)", version_text(part->version), part->soname,
-                     path_directory(part->file.path), candidate_route_text(&part->file));
+        finding_note(finding, "%-7s %-*s  %-*s  (%s)", version_text(part->version), name_width, part->soname,
+                     directory_width, path_directory(part->file.path), candidate_route_text(&part->file));
     vec_each (problem, &workload->problems) {
         if (is_within_cudnn(problem)) {
             finding_note(finding, "%s: undefined symbol %s", path_name(problem->requester->file.path),

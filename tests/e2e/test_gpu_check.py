@@ -2,14 +2,14 @@
 
 import pytest
 
-from support.image import BINARY, ROOT, SIM, STACK, TRAIN, execute
+from support.image import BINARY, ROOT, SIM, STACK, TRAIN, bubblewrap, execute
 
 pytestmark = pytest.mark.static
 
 
 def gpu_check(node, faults=""):
     """On this machine's own root, since the script needs a shell's usual tools."""
-    command = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
+    command = [bubblewrap(), "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
     command += ["--bind", node.path("/tmp"), node.path("/tmp")]
     for name in ("nvidiactl", "nvidia-uvm", "nvidia0"):
         command += ["--dev-bind", "/dev/null", f"/dev/{name}"]

@@ -92,6 +92,10 @@ def link_or_copy(source, target):
         shutil.copy(source, target)
 
 
+def bubblewrap():
+    return package("bubblewrap") / "bin/bwrap"
+
+
 @cache
 def system_files():
     """Copies, so that no test can write through a hard link to the machine's own."""
@@ -208,7 +212,7 @@ class Image:
         self.env["SIMGPU_FAULTS"] = faults
 
     def command(self, *argv):
-        command = ["bwrap", "--bind" if self.writable else "--ro-bind", self.root, "/", "--dev", "/dev"]
+        command = [bubblewrap(), "--bind" if self.writable else "--ro-bind", self.root, "/", "--dev", "/dev"]
         command += ["--size", self.shm, "--tmpfs", "/dev/shm"]
         command += ["--proc", "/proc", "--tmpfs", "/proc/driver"] if self.has_proc else []
         command += [*self.mounts, "--unshare-pid", "--as-pid-1", "--unshare-net", "--die-with-parent", "--chdir", "/"]

@@ -30,6 +30,7 @@ WHEELS = {
 }
 
 CONDA_FORGE = {
+    "bubblewrap": "bubblewrap ==0.11.1",  # Ubuntu 22.04's cannot size a tmpfs.
     "cudnn-7.6.5": "cudnn ==7.6.5.32 h01f27c4_1",
     "compat-575": "cuda-compat-impl ==575.57.08 h9ab20c4_0",
     "stub-driver": "cuda-driver-dev_linux-64 ==12.9.79 h3f2d84a_0",
