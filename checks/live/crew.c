@@ -118,7 +118,8 @@ void crew_poll(struct crew *crew, struct pollfd *extra, size_t extra_count, doub
 {
     poll_once(crew, extra, extra_count, MIN(until, clock_now() + progress_interval));
     if (told_to_stop) {
-        kill_and_reap(crew, &crew->workers);
+        if (!kill_and_reap(crew, &crew->workers))
+            reap_orphans();
         _exit(128 + SIGTERM);
     }
 }
