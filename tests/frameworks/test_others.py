@@ -99,3 +99,13 @@ def test_cupy(image):
     environment.judge("--set", "workload=cupy").exits(81, "library-missing", "wheel-files-missing")
     image.env["LD_LIBRARY_PATH"] = folder_of("nvrtc-12.4.127", "libnvrtc.so.12")
     environment.assert_prediction(CUPY, later=["cublas"])
+
+
+def test_a_named_package_that_opens_nvidias_wheels_itself(image):
+    environment = Environment(image, "faiss")
+    image.manifest("workload: [faiss]\n")
+    environment.judge().exits(0)
+    environment.assert_prediction("import faiss")
+    environment.hide("nvidia/cublas")
+    environment.really_fails("cublas", "import faiss")
+    environment.judge().exits(81, "library-missing", "wheel-files-missing")

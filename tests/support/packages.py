@@ -54,6 +54,7 @@ ENVIRONMENTS = {
     "onnxruntime": "onnxruntime-gpu[cuda,cudnn]==1.32.0",
     "ctranslate2": "ctranslate2==4.9.4",
     "cupy": "cupy-cuda12x[ctk]==14.3.0",
+    "faiss": "faiss-gpu-cu12==1.14.1.post1",
 }
 
 
