@@ -22,6 +22,7 @@ static inline void *vec_with_room(void *items, size_t count, size_t *capacity, s
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+/* VEC is evaluated several times. */
 #define vec_push(vec, ...)                                                                          \
     do {                                                                                            \
         __typeof__(*(vec)->items) pushed_ = (__VA_ARGS__);                                          \

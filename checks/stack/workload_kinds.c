@@ -148,8 +148,12 @@ static const struct workload *pytorch_beneath(struct collector *collector)
 static void open_files(struct process *process, const struct package *package)
 {
     string_vec loaded = {0}, failed = {0}, dispensable = {0};
-    vec_each (file, &package->files)
-        vec_push(process_loads(process, *file) ? &loaded : &failed, *file);
+    vec_each (file, &package->files) {
+        if (process_loads(process, *file))
+            vec_push(&loaded, *file);
+        else
+            vec_push(&failed, *file);
+    }
     vec_each (file, &failed) {
         if (package_may_do_without(package, *file, &loaded))
             vec_push(&dispensable, *file);
