@@ -201,7 +201,7 @@ static const struct framework frameworks[] = {
 
 static const struct extension extensions[] = {
     {"torchvision", "_C*.so"},
-    {"torchaudio", "lib/libtorchaudio.so"},
+    {"torchaudio", "lib/libtorchaudio.*so"},
     {"vllm", "_C*.so"}, /* _C.abi3.so, or _C_stable_libtorch.abi3.so */
     {"flash_attn", "../flash_attn_2_cuda.*so"},
     {"xformers", "_C.so"},

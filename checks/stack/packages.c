@@ -85,13 +85,13 @@ struct package package_describe(struct image *image, const struct python *python
 
 /* A module at the top of the package is taken to be imported. Deeper ones and plain libraries often come in
  * sets, such as one for each threading library or each release of FFmpeg. */
-bool package_may_do_without(const struct package *package, const char *file, const string_vec *loaded)
+bool package_may_do_without(const struct package *package, const char *file, const string_vec *files)
 {
     const char *directory = path_directory(file);
     if (package->has_modules && text_equal(directory, package->path))
         return false;
-    vec_each (other, loaded)
-        if (text_equal(path_directory(*other), directory))
+    vec_each (other, files)
+        if (!text_equal(*other, file) && text_equal(path_directory(*other), directory))
             return true;
     return false;
 }

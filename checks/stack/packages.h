@@ -12,5 +12,5 @@ struct package {
 
 struct package package_describe(struct image *image, const struct python *python, const char *path);
 
-/* Whether FILE, which does not load, may be an alternative or an add-on to one of LOADED. */
-bool package_may_do_without(const struct package *package, const char *file, const string_vec *loaded);
+/* Whether FILE may be an alternative or an add-on to another of FILES. */
+bool package_may_do_without(const struct package *package, const char *file, const string_vec *files);

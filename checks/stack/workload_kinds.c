@@ -149,7 +149,9 @@ static void open_files(struct process *process, const struct package *package)
 {
     string_vec loaded = {0}, failed = {0}, dispensable = {0};
     vec_each (file, &package->files) {
-        if (process_loads(process, *file))
+        bool is_only_tried = package_may_do_without(package, *file, &package->files);
+        if (is_only_tried ? process_open(process, NULL, *file, OPEN_OR_UNDO) != NULL
+                          : process_loads(process, *file))
             vec_push(&loaded, *file);
         else
             vec_push(&failed, *file);
@@ -225,7 +227,9 @@ struct workload *package_workload(struct collector *collector, const char *name)
         return workload;
     const struct extension *extension = extension_named(name);
     struct package package =
-        extension ? (struct package){.files = extension_modules(collector, extension, workload->path)}
+        extension ? (struct package){.path = workload->path,
+                                     .files = extension_modules(collector, extension, workload->path),
+                                     .has_modules = true}
                   : package_describe(collector->image, python, workload->path);
     if (package.files.count)
         load_package(collector, workload, &package, python->path,

@@ -175,6 +175,7 @@ def test_wheels_that_overlap_or_are_gone(venv):
         ("vllm", "vllm/_C_stable_libtorch.abi3.so"),
         ("torchvision", "torchvision/_C.so"),
         ("torchaudio", "torchaudio/lib/libtorchaudio.so"),
+        ("torchaudio", "torchaudio/lib/libtorchaudio.abi3.so"),
         ("xformers", "xformers/_C.so"),
         ("bitsandbytes", "bitsandbytes/libbitsandbytes_cuda124.so"),
         ("own", "own/deep/ops.cpython-311.so"),
@@ -213,6 +214,24 @@ def test_a_deep_module_beside_one_that_loads_may_be_an_alternative(venv, folder,
     venv.library(f"{SITE}/{folder}/omp.so", "int PyInit_omp;")
     judge(venv, "--set", "workload=own").exits(code, "library-missing").says("libtbb.so.12")
     judge(venv, "--set", f"workload=own,{SITE}/{folder}/tbb.so").exits(81, "library-missing")
+
+
+def test_every_module_of_a_named_extension_is_needed(venv):
+    venv.write(f"{SITE}/vllm/__init__.py", "")
+    venv.library(f"{SITE}/vllm/_C_stable_libtorch.abi3.so")
+    venv.library(f"{SITE}/vllm/_C.abi3.so", "extern int at_new; int *p = &at_new;")
+    judge(venv, "--set", "workload=vllm").exits(81, "symbol-undefined").says("at_new")
+
+
+def test_an_alternative_module_may_link_a_driver_library_that_is_not_mounted(venv):
+    venv.simulated_driver()
+    venv.manifest("workload: [own]\nsmoke: false\n")
+    venv.write(f"{SITE}/own/__init__.py", "")
+    venv.library("/build/libnvcuvid.so.1")
+    venv.library(f"{SITE}/own/codecs/gpu.so", "int PyInit_gpu;", "/build/libnvcuvid.so.1")
+    venv.judge("check", job=["python"]).exits(90, "driver-library-missing")
+    venv.library(f"{SITE}/own/codecs/cpu.so", "int PyInit_cpu;")
+    venv.judge("check", job=["python"]).exits(0)
 
 
 def test_an_extension_for_a_newer_libstdcxx_or_another_cuda(venv):
