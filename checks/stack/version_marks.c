@@ -1,6 +1,7 @@
 #include "stack/version_marks.h"
 
 #include "base/quantity.h"
+#include "nvidia/statuses.h"
 #include "stack/elf_symbols.h"
 
 #include <elf.h>
@@ -147,7 +148,7 @@ static struct version cudnn_check_version(const struct elf *elf)
 /* An engine compares its argument with its version, beside loading the status for a mismatch. */
 static struct version cudnn_engine_version(const struct elf *elf)
 {
-    static const uint32_t mismatch = 1002;
+    static const uint32_t mismatch = CUDNN_9_VERSION_MISMATCH;
     enum { BEFORE = 11, AROUND = 21, MOVE_TO_EAX = 0xb8 };
     struct reader code =
         elf->machine == EM_X86_64 ? reader_slice(elf_section(elf, ".text"), 0, 2 * MIB) : (struct reader){0};

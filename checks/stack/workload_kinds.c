@@ -181,9 +181,11 @@ static void load_package(struct collector *collector, struct workload *workload,
     struct checkpoint since = beneath ? process_checkpoint(process) : (struct checkpoint){0};
     process->preloaded_path = (struct search_path){.entries = package->preloaded_from};
     open_files(process, package);
-    vec_each (file, &package->files)
-        if (!beneath && process_loaded(process, *file))
-            open_pinned_libraries(collector, process, process_loaded(process, *file));
+    vec_each (file, &package->files) {
+        const struct object *object = process_loaded(process, *file);
+        if (object && !beneath)
+            open_pinned_libraries(collector, process, object);
+    }
     record(collector, workload, process, since, (struct cudnn_caller){0});
     process->preloaded_path = (struct search_path){0};
     if (beneath)
