@@ -10,7 +10,7 @@ READELF := $(CROSS)readelf
 STRIP := $(CROSS)strip
 
 CFLAGS ?= -O2 -g
-LANGUAGE := -std=c11 -D_GNU_SOURCE -Ichecks
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Ichecks -Ientrypoint
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 HARDENING := -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection -fPIE
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -ffunction-sections -fdata-sections \
@@ -20,7 +20,7 @@ LINKAGE ?= -static-pie
 LIBRARIES := -l:libyaml.a -l:libjansson.a
 
 PROBE_SOURCES := $(sort $(wildcard checks/probe/*.c))
-SOURCES := $(filter-out $(PROBE_SOURCES),$(sort $(wildcard entrypoint/*.c checks/*/*.c)))
+SOURCES := $(filter-out $(PROBE_SOURCES),$(sort $(shell find entrypoint checks -name "*.c")))
 PROBE_OBJECTS := $(PROBE_SOURCES:%.c=$(BUILD)/objects/%.o)
 OBJECTS := $(SOURCES:%.c=$(BUILD)/objects/%.o) $(BUILD)/objects/probe_bytes.o
 

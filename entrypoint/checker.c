@@ -1,9 +1,9 @@
 #include "checker.h"
 
 #include "base/clock.h"
-#include "image_config.h"
-#include "manifest.h"
-#include "output.h"
+#include "output/output.h"
+#include "request/image_config.h"
+#include "request/manifest.h"
 
 #include <limits.h>
 #include <sys/param.h>

@@ -1,8 +1,8 @@
 /* What runs in the checker: read the request, run the gate, report. */
 #pragma once
 
-#include "options.h"
-#include "watchdog.h"
+#include "process/watchdog.h"
+#include "request/options.h"
 
 struct checker {
     const struct options *options;

@@ -2,13 +2,13 @@
 #include "base/clock.h"
 #include "base/escape.h"
 #include "checker.h"
-#include "copy.h"
-#include "explain.h"
-#include "launch.h"
-#include "manifest.h"
-#include "output.h"
+#include "commands/copy.h"
+#include "commands/explain.h"
+#include "output/output.h"
+#include "process/launch.h"
+#include "process/signals.h"
 #include "release.h"
-#include "signals.h"
+#include "request/manifest.h"
 
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "stack/nearby.h"
+#include "stack/libraries/nearby.h"
 
 enum { MOST_TRIALS = 24 };
 

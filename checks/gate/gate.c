@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/mapping.h"
-#include "rules/driver_rules.h"
-#include "rules/host_rules.h"
-#include "rules/no_gpu_rules.h"
+#include "rules/fit/driver_rules.h"
+#include "rules/node/host_rules.h"
+#include "rules/node/no_gpu_rules.h"
 
 struct stack collect_stack(const struct gate *gate, const struct command *command)
 {

@@ -5,8 +5,8 @@
 #include "host/launcher.h"
 #include "live/crew.h"
 #include "live/gpu.h"
-#include "rules/report.h"
-#include "rules/target_rules.h"
+#include "rules/fit/target_rules.h"
+#include "verdict/report.h"
 
 struct gate_request {
     const struct spec *spec;

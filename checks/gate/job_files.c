@@ -2,8 +2,8 @@
 #include "gate/stages.h"
 
 #include "base/path.h"
-#include "rules/device_code_rules.h"
-#include "stack/library_version.h"
+#include "rules/fit/device_code_rules.h"
+#include "stack/libraries/library_version.h"
 
 /* Depth first: opened by path in the loader's own breadth-first order, a library would search for a
  * dependency that the job finds through another file's RPATH. */

@@ -3,12 +3,12 @@
 #include "gate/stages.h"
 
 #include "base/clock.h"
-#include "rules/device_code_rules.h"
-#include "rules/driver_rules.h"
-#include "rules/health_rules.h"
-#include "rules/host_rules.h"
-#include "rules/no_gpu_rules.h"
-#include "rules/step_rules.h"
+#include "rules/fit/device_code_rules.h"
+#include "rules/fit/driver_rules.h"
+#include "rules/node/health_rules.h"
+#include "rules/node/host_rules.h"
+#include "rules/node/no_gpu_rules.h"
+#include "rules/node/step_rules.h"
 
 #include <sys/param.h>
 

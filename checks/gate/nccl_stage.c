@@ -2,8 +2,8 @@
 #include "gate/stages.h"
 
 #include "base/clock.h"
-#include "rules/device_code_rules.h"
-#include "rules/nccl_rules.h"
+#include "rules/fit/device_code_rules.h"
+#include "rules/node/nccl_rules.h"
 
 #include <assert.h>
 

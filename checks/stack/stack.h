@@ -1,10 +1,10 @@
 /* The facts of the image: which workloads the job has, and what would load for each. */
 #pragma once
 
-#include "stack/command.h"
-#include "stack/driver_files.h"
-#include "stack/wheels.h"
-#include "stack/workload.h"
+#include "stack/command/command.h"
+#include "stack/libraries/driver_files.h"
+#include "stack/libraries/workload.h"
+#include "stack/python/wheels.h"
 
 struct stack_request {
     struct image *image;

@@ -1,11 +1,11 @@
 #include "stack/workload_kinds.h"
 
 #include "base/path.h"
-#include "stack/elf_symbols.h"
-#include "stack/jit_tools.h"
-#include "stack/nearby.h"
-#include "stack/packages.h"
-#include "stack/pytorch.h"
+#include "stack/elf/elf_symbols.h"
+#include "stack/frameworks/jit_tools.h"
+#include "stack/frameworks/pytorch.h"
+#include "stack/libraries/nearby.h"
+#include "stack/python/packages.h"
 
 static struct workload *new_workload(struct collector *collector, const char *name, const char *path)
 {

@@ -1,7 +1,7 @@
 /* How each kind of workload is loaded: a program, a framework, a package, a file, or a bare dlopen. */
 #pragma once
 
-#include "stack/frameworks.h"
+#include "stack/frameworks/frameworks.h"
 #include "stack/stack.h"
 
 struct collector {

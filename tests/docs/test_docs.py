@@ -55,7 +55,7 @@ def test_the_reference_page_is_the_catalogue():
 
 
 def test_every_finding_is_explained():
-    assert len(FINDINGS) == (ROOT / "checks/rules/catalogue_rows.h").read_text().count("    X(")
+    assert len(FINDINGS) == (ROOT / "checks/verdict/catalogue_rows.h").read_text().count("    X(")
     for finding in FINDINGS:
         assert re.search(
             r"cause: +\S.*seen as: +\S.*remedy: +\S", execute([BINARY, "explain", finding]).stdout, re.DOTALL
@@ -67,7 +67,7 @@ def test_every_finding_is_provoked_by_some_test():
 
 
 def test_help_and_man_page_have_every_option():
-    names = set(re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/options.c").read_text()))
+    names = set(re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/request/options.c").read_text()))
     for text in (execute([BINARY, "--help"]).stdout, (ROOT / "docs/cudagate.1").read_text().replace("\\-", "-")):
         assert len(names) > 20 and [name for name in names if name not in text] == []
 
@@ -92,7 +92,7 @@ def test_the_readmes_commands():
 
 
 def test_includes_go_one_way():
-    layers = ["base", "nvidia", "probe", "stack", "host", "live", "rules", "gate"]
+    layers = ["base", "nvidia", "probe", "stack", "host", "live", "verdict", "rules", "gate"]
     for file in (ROOT / "checks").glob("*/*.[ch]"):
         used = set(re.findall(r'#include "(\w+)/', file.read_text()))
         assert used <= set(layers[: layers.index(file.parent.name) + 1]), file

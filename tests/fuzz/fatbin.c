@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "rules/device_code_rules.h"
+#include "rules/fit/device_code_rules.h"
 
 /* With no check of its own: the parser must stay inside the size that it was given. */
 static bool read_memory(void *source, uint64_t offset, void *buffer, size_t size)

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "stack/ldcache.h"
+#include "stack/loader/ldcache.h"
 
 static void fuzz(const char *data, size_t size)
 {

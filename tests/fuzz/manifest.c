@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "entrypoint/manifest.h"
-#include "entrypoint/output.h"
+#include "output/output.h"
+#include "request/manifest.h"
 
 static void fuzz(const char *data, size_t size)
 {

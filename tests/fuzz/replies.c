@@ -1,7 +1,7 @@
 #include "fuzz.h"
 
-#include "rules/health_rules.h"
-#include "rules/step_rules.h"
+#include "rules/node/health_rules.h"
+#include "rules/node/step_rules.h"
 
 /* The input is records, each after one byte that gives its size. */
 static void fuzz(const char *data, size_t size)

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "stack/shell.h"
+#include "stack/command/shell.h"
 
 static void fuzz(const char *data, size_t size)
 {

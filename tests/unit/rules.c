@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "nvidia/releases.h"
-#include "rules/device_code_rules.h"
-#include "rules/driver_rules.h"
-#include "rules/requirements.h"
+#include "rules/fit/device_code_rules.h"
+#include "rules/fit/driver_rules.h"
+#include "rules/fit/requirements.h"
 
 static enum driver_support support(const char *runtime, const char *driver)
 {

@@ -1,0 +1,27 @@
+/* Whether the image has code that runs on a GPU. The same rules serve real GPUs and targets. */
+#pragma once
+
+#include "rules/image/image_rules.h"
+
+/* From best to worst. */
+enum coverage { CODE_NATIVE, CODE_PTX_ONLY, CODE_PATCHY, CODE_PTX_TOO_NEW, CODE_NONE };
+
+/* DRIVER_CUDA is the API of the driver that would compile PTX; unknown counts as new enough. */
+enum coverage code_coverage(const struct device_code *code, int capability, struct version driver_cuda);
+/* The worst coverage among the judged files of one of NVIDIA's libraries, or with NULL the workload's own. */
+enum coverage workload_coverage(const struct workload *workload, const char *family, int capability,
+                                struct version driver_cuda, const struct library **worst);
+
+struct gpu_to_judge {
+    int index; /* -1 for a target */
+    int capability;
+    struct version driver_cuda;
+    bool nccl_matters;
+    bool is_dispensable; /* Another GPU can run the job. */
+};
+
+void judge_device_code(struct report *report, const struct stack *stack, const struct spec *spec,
+                       struct gpu_to_judge gpu);
+/* Whether every judged workload has some code for the GPU, NCCL aside. */
+bool stack_runs_on(const struct stack *stack, int capability, struct version driver_cuda);
+bool stack_has_device_code(const struct stack *stack);

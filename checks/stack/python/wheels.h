@@ -1,0 +1,19 @@
+/* What pip's records say about the GPU packages, against what is on the disk. */
+#pragma once
+
+#include "stack/python/python.h"
+
+/* A library that two distributions both wrote, or that one lists and that is gone. */
+struct wheel_damage {
+    const struct distribution *owner, *other_owner;
+    const char *path;
+};
+
+typedef VEC(struct wheel_damage) wheel_damage_vec;
+
+/* At most one of each kind for each distribution. */
+wheel_damage_vec wheels_find_damage(struct image *image, const struct python *python);
+/* The NVIDIA packages that a distribution asks for, each as pip takes it: nvidia-cudnn-cu12==8.9.2.26. */
+string_vec wheels_nvidia_requirements(struct image *image, const struct distribution *distribution);
+/* nvidia-cudnn-cu12 for nvidia_cudnn_cu12. */
+const char *distribution_title(const struct distribution *distribution);

@@ -1,0 +1,34 @@
+/* The first process forks a checker and waits for it under the deadline, so that neither a crash nor a
+ * hung file system can defeat the deadline or `warn`. */
+#pragma once
+
+#include "verdict/spec.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+enum { MOST_WORKERS_NOTED = 4096 };
+
+/* Memory that the two processes share. The checker writes, and the first process reads. */
+struct bulletin {
+    _Atomic double deadline;
+    _Atomic int exit_code; /* -1 until there is a verdict */
+    _Atomic int mode;
+    _Atomic bool may_pass_unchecked; /* The manifest was read, and expects nothing. */
+    _Atomic size_t worker_count;
+    pid_t workers[MOST_WORKERS_NOTED];
+    pid_t watchdog;
+};
+
+struct bulletin *bulletin_new(double deadline, enum mode mode);
+void bulletin_move_deadline(struct bulletin *bulletin, double deadline);
+
+struct ending {
+    int stop_signal; /* The gate was told to stop. */
+    bool timed_out;
+    int crash_signal;
+};
+
+/* Runs WORK in a child, and leaves neither that nor its workers behind. */
+struct ending watchdog_run(struct bulletin *bulletin, const sigset_t *signals, void (*work)(void *),
+                           void *context);

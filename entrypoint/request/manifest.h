@@ -1,0 +1,14 @@
+/* Reads the manifest and --set values into a spec. Mistakes become findings, and reading goes on past
+ * them, so that one run shows them all and `mode: warn` still counts. */
+#pragma once
+
+#include "base/files.h"
+#include "verdict/report.h"
+#include "verdict/spec.h"
+
+struct spec manifest_defaults(void);
+void manifest_read_file(struct spec *spec, struct report *report, const struct root *root, const char *path);
+void manifest_read_text(struct spec *spec, struct report *report, const char *name, const char *text,
+                        size_t length);
+/* KEY=VALUE, with dots in the key. */
+void manifest_read_setting(struct spec *spec, struct report *report, const char *setting);

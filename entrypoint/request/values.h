@@ -1,0 +1,13 @@
+/* The values that both the command line and the manifest take. */
+#pragma once
+
+#include "verdict/spec.h"
+
+/* The index of TEXT, in any letter case, among the space-separated CHOICES. */
+bool choice_parse(const char *text, const char *choices, int *index, struct error *error);
+bool boolean_parse(const char *text, bool *value, struct error *error);
+bool mode_parse(const char *text, enum mode *mode, struct error *error);
+const char *mode_name(enum mode mode);
+
+bool target_set(struct target *target, const char *key, const char *value, struct error *error);
+bool targets_add(target_vec *targets, struct target target, struct error *error);
