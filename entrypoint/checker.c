@@ -13,14 +13,14 @@
 static const double seconds_to_print = 5, seconds_before_progress = 1;
 
 /* The observer's calls carry no context, and there is one checker in a process. */
-static struct bulletin *bulletin;
+static struct shared_state *shared;
 static bool shows_progress;
 
 static void note_worker(pid_t pid)
 {
-    if (bulletin->worker_count < MOST_WORKERS_NOTED) {
-        bulletin->workers[bulletin->worker_count] = pid;
-        bulletin->worker_count++;
+    if (shared->worker_count < MAX_WORKERS_NOTED) {
+        shared->workers[shared->worker_count] = pid;
+        shared->worker_count++;
     }
 }
 
@@ -36,10 +36,10 @@ static void show_progress(const char *activity, double seconds)
 
 static void move_deadline(double deadline)
 {
-    bulletin_move_deadline(bulletin, deadline);
+    shared_state_move_deadline(shared, deadline);
 }
 
-static const struct crew_observer observer = {note_worker, show_progress, move_deadline};
+static const struct pool_observer observer = {note_worker, show_progress, move_deadline};
 
 static void read_image_config(const struct options *options, struct gate_request *request,
                               struct report *report)
@@ -91,9 +91,9 @@ static void check_layout(const struct job_layout *layout, struct report *report)
         report_add(report, F_USAGE_INVALID,
                    "smoke.nccl.scope is job, and neither the launcher's variables nor an option gives %s",
                    lacking);
-    else if (layout->member >= layout->members || layout->members > MOST_MEMBERS)
+    else if (layout->member >= layout->members || layout->members > MAX_MEMBERS)
         report_add(report, F_USAGE_INVALID, "this is node %d of %d; nodes count from 0, up to %d",
-                   layout->member, layout->members, MOST_MEMBERS);
+                   layout->member, layout->members, MAX_MEMBERS);
 }
 
 static struct gate_request read_request(const struct checker *checker, struct spec *spec,
@@ -132,17 +132,17 @@ static void conclude(const struct checker *checker, const struct report *report,
 {
     const struct options *options = checker->options;
     double now = clock_now();
-    bulletin->exit_code = report_exit_code(report, NULL);
+    shared->exit_code = report_exit_code(report, NULL);
     /* A job must not wait long for a blocked stream, while a report that is the whole output may. */
     move_deadline(options->verb == VERB_RUN ? now + seconds_to_print
-                                            : MAX(bulletin->deadline, now + seconds_to_print));
+                                            : MAX(shared->deadline, now + seconds_to_print));
     if (shows_progress)
         output_text(STDERR_FILENO, "\r\033[K");
     if (options->verb == VERB_INIT && gate)
         output_text(STDOUT_FILENO, render_pinned_manifest(gate));
     if (options->verb != VERB_INIT || report_has_error(report))
-        output_result(&(struct result){options, report, gate, (enum mode)bulletin->mode,
-                                       now - checker->started, bulletin->watchdog, -1});
+        output_result(&(struct result){options, report, gate, (enum mode)shared->mode, now - checker->started,
+                                       shared->watchdog, -1});
 }
 
 static const struct gate *run_gate(const struct options *options, const struct gate_request *request,
@@ -165,14 +165,14 @@ void checker_run(void *context)
     const struct options *options = checker->options;
     struct spec spec = manifest_defaults();
     struct report report = {.is_strict = options->is_strict};
-    bulletin = checker->bulletin;
+    shared = checker->shared;
     struct gate_request request = read_request(checker, &spec, &report);
-    bulletin->mode = (int)spec.mode;
-    bulletin->may_pass_unchecked =
+    shared->mode = (int)spec.mode;
+    shared->may_pass_unchecked =
         !spec_expects_something(&spec) && !report.findings.count && !options->is_strict;
     move_deadline(request.deadline);
     if (spec.mode == MODE_OFF) {
-        bulletin->exit_code = 0;
+        shared->exit_code = 0;
         return;
     }
     report.ignored = spec.ignored;
@@ -188,13 +188,13 @@ void checker_report_failure(void *context)
 {
     const struct checker *checker = context;
     struct report report = {0};
-    bulletin = checker->bulletin;
-    check_begin(&report, bulletin->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
+    shared = checker->shared;
+    check_begin(&report, shared->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
     if (checker->ending.timed_out)
         report_add(&report, F_DEADLINE_PASSED,
                    "the checks had not finished at the deadline; a file system may be hanging");
     else
-        check_cannot(&report, !bulletin->may_pass_unchecked || checker->options->verb > VERB_CHECK,
+        check_cannot(&report, !shared->may_pass_unchecked || checker->options->verb > VERB_CHECK,
                      "the checker died (%s)",
                      checker->ending.crash_signal ? strsignal(checker->ending.crash_signal)
                                                   : "it exited early")

@@ -7,11 +7,11 @@
 struct checker {
     const struct options *options;
     struct environment environment;
-    struct bulletin *bulletin;
+    struct shared_state *shared;
     double started;
     struct ending ending; /* of the first checker, for the report of its failure */
 };
 
-/* CONTEXT is a struct checker. Both post the verdict in the bulletin before they print. */
+/* CONTEXT is a struct checker. Both post the verdict in the shared state before they print. */
 void checker_run(void *context);
 void checker_report_failure(void *context);

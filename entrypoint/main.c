@@ -40,18 +40,18 @@ static int run_utility(const struct options *options)
     return print(text, error.message);
 }
 
-/* Returns the signal that told the gate to stop, or 0. The verdict is in the bulletin. */
+/* Returns the signal that told the gate to stop, or 0. The verdict is in the shared state. */
 static int run_checker(struct checker *checker, const sigset_t *signals)
 {
-    struct bulletin *bulletin = checker->bulletin;
-    checker->ending = watchdog_run(bulletin, signals, checker_run, checker);
+    struct shared_state *shared = checker->shared;
+    checker->ending = watchdog_run(shared, signals, checker_run, checker);
     int stop_signal = checker->ending.stop_signal ? checker->ending.stop_signal : signals_pending_stop();
-    if (stop_signal || bulletin->exit_code >= 0)
+    if (stop_signal || shared->exit_code >= 0)
         return stop_signal;
-    bulletin->deadline = clock_now() + seconds_to_report_failure;
-    stop_signal = watchdog_run(bulletin, signals, checker_report_failure, checker).stop_signal;
-    if (bulletin->exit_code < 0)
-        bulletin->exit_code = catalogue[F_NOT_CHECKED].exit_code;
+    shared->deadline = clock_now() + seconds_to_report_failure;
+    stop_signal = watchdog_run(shared, signals, checker_report_failure, checker).stop_signal;
+    if (shared->exit_code < 0)
+        shared->exit_code = catalogue[F_NOT_CHECKED].exit_code;
     return stop_signal ? stop_signal : signals_pending_stop();
 }
 
@@ -67,18 +67,18 @@ int main(int argc, char **argv)
 
     sigset_t signals = signals_take_over();
     struct checker checker = {.options = &options, .environment = environment, .started = clock_now()};
-    checker.bulletin =
-        bulletin_new(checker.started + (options.timeout > 0 ? options.timeout : manifest_defaults().timeout),
-                     options.mode);
+    checker.shared = shared_state_new(
+        checker.started + (options.timeout > 0 ? options.timeout : manifest_defaults().timeout),
+        options.mode);
     int stop_signal = run_checker(&checker, &signals);
     if (stop_signal)
         return 128 + stop_signal;
-    if (checker.bulletin->exit_code &&
-        (checker.bulletin->mode == MODE_ENFORCE || (options.verb == VERB_RUN && !has_job)))
-        return checker.bulletin->exit_code;
+    if (checker.shared->exit_code &&
+        (checker.shared->mode == MODE_ENFORCE || (options.verb == VERB_RUN && !has_job)))
+        return checker.shared->exit_code;
     if (!has_job)
         return 0;
-    if (options.supervises && checker.bulletin->mode != MODE_OFF)
+    if (options.supervises && checker.shared->mode != MODE_OFF)
         return launch_supervised(&options);
     signals_restore();
     return launch_exec(options.command);

@@ -27,7 +27,7 @@ static const char *outside(const struct root *root, const char *real_path)
 
 const char *file_real_path(const struct root *root, const char *path)
 {
-    enum { MOST_LINKS = 40 }; /* as in the kernel */
+    enum { MAX_LINKS = 40 }; /* as in the kernel */
     char target[PATH_MAX];
     const char *resolved =
         *path != '/' && !root->directory && getcwd(target, sizeof target) ? text_format("%s", target) : "/";
@@ -46,7 +46,7 @@ const char *file_real_path(const struct root *root, const char *path)
             resolved = next;
             continue;
         }
-        if (++links > MOST_LINKS)
+        if (++links > MAX_LINKS)
             return fail_with(ELOOP);
         path = text_format("%.*s%s", (int)length, target, path);
         if (*path == '/')

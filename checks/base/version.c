@@ -4,12 +4,12 @@
 
 const char *version_scan(const char *text, char separator, struct version *version)
 {
-    enum { MOST_DIGITS = 9 };
+    enum { MAX_DIGITS = 9 };
     *version = (struct version){0};
     const char *end = text;
     while (version->count < VERSION_MAX_PARTS) {
         size_t digits = strspn(text, "0123456789");
-        if (!digits || digits > MOST_DIGITS)
+        if (!digits || digits > MAX_DIGITS)
             break;
         uint32_t *part = &version->part[version->count++];
         for (end = text; end < text + digits; end++)

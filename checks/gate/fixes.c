@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "stack/libraries/nearby.h"
 
-enum { MOST_TRIALS = 24 };
+enum { MAX_TRIALS = 24 };
 
 struct change {
     const char *variable, *value, *advice;
@@ -202,6 +202,6 @@ void offer_fixes(struct gate *gate, bool on_host)
         if ((*workload)->process && (*workload)->is_judged)
             nearby_find_alternatives(*workload, gate->stack.python);
     struct proposals proposals = propose_changes(gate);
-    for (size_t i = 0; i < proposals.changes.count && i < MOST_TRIALS && has_work(gate->report); i++)
+    for (size_t i = 0; i < proposals.changes.count && i < MAX_TRIALS && has_work(gate->report); i++)
         try_change(gate, &proposals.changes.items[i], on_host);
 }

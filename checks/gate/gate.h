@@ -3,8 +3,8 @@
 
 #include "host/host.h"
 #include "host/launcher.h"
-#include "live/crew.h"
 #include "live/gpu.h"
+#include "live/worker_pool.h"
 #include "rules/fit/target_rules.h"
 #include "verdict/report.h"
 
@@ -17,7 +17,7 @@ struct gate_request {
     bool wants_every_detail; /* also what no verdict needs */
     struct job_layout layout;
     double deadline;
-    const struct crew_observer *observer;
+    const struct pool_observer *observer;
 };
 
 struct target_result {
@@ -42,7 +42,7 @@ struct gate {
     const char *driver_version;
     struct version driver_cuda;
     gpu_vec gpus;
-    struct crew *crew;
+    struct worker_pool *pool;
 };
 
 /* Collects the facts of the image, and judges nothing. */

@@ -12,7 +12,7 @@
 
 #include <sys/param.h>
 
-enum { MOST_GPUS = 256 };
+enum { MAX_GPUS = 256 };
 static const double nvml_stall_limit = 10;
 
 struct gpu_test {
@@ -41,7 +41,7 @@ static void start_health(struct live *live)
     }
     struct step step = {.command = WIRE_READ_HEALTH, .stall_limit = nvml_stall_limit};
     vec_push(&step.files, gate->stack.driver.nvml);
-    live->nvml = crew_add(gate->crew, &gate->command.environment);
+    live->nvml = pool_add(gate->pool, &gate->command.environment);
     live->health = worker_queue(live->nvml, step);
 }
 
@@ -49,7 +49,7 @@ static void await_health(struct live *live)
 {
     if (!live->health)
         return;
-    crew_wait_for(live->gate->crew, live->health, "reading the GPUs' health");
+    pool_wait_for(live->gate->pool, live->health, "reading the GPUs' health");
     vec_each (gpu, &live->gate->gpus)
         gpu->held_by_others =
             (uint64_t)step_number(live->health, "used_memory", health_index_of(live->health, gpu), 0);
@@ -62,10 +62,10 @@ static void finish_health(struct live *live)
     if (!live->health)
         return;
     struct step *after = NULL;
-    if (live->tests.count && step_succeeded(live->health) && clock_now() < gate->crew->deadline) {
+    if (live->tests.count && step_succeeded(live->health) && clock_now() < gate->pool->deadline) {
         after = worker_queue(live->nvml,
                              (struct step){.command = WIRE_READ_HEALTH, .stall_limit = nvml_stall_limit});
-        crew_wait_for(gate->crew, after, "reading the GPUs' health");
+        pool_wait_for(gate->pool, after, "reading the GPUs' health");
     }
     judge_health(gate->report, (struct health){live->health, after, &gate->gpus, visible_devices(gate)});
     gate->report->checks[CHECK_HEALTH].seconds = live->health->ended - live->health->started;
@@ -73,7 +73,7 @@ static void finish_health(struct live *live)
 
 static void list_gpus(struct gate *gate, const struct step *start)
 {
-    int count = (int)MIN(step_number(start, "count", 0, 0), MOST_GPUS);
+    int count = (int)MIN(step_number(start, "count", 0, 0), MAX_GPUS);
     const struct job_layout *layout = &gate->request.layout;
     for (int index = 0; index < count && step_text(start, "name", index) && step_text(start, "uuid", index);
          index++) {
@@ -108,10 +108,10 @@ static bool start_driver(struct live *live)
 {
     struct gate *gate = live->gate;
     const struct spec *spec = gate->request.spec;
-    live->first = crew_add(gate->crew, &gate->command.environment);
+    live->first = pool_add(gate->pool, &gate->command.environment);
     struct step *start = queue_driver_start(gate, live->first, true);
     start_health(live);
-    crew_wait_for(gate->crew, start, "starting the driver");
+    pool_wait_for(gate->pool, start, "starting the driver");
 
     check_begin(gate->report, CHECK_DRIVER);
     gate->report->checks[CHECK_DRIVER].seconds = start->ended - start->started;
@@ -197,7 +197,7 @@ static void queue_tests(struct live *live, struct gpu *gpu, const bool *wanted)
     static const enum wire_kind commands[TEST_NCCL] = {WIRE_TEST_CUDA, WIRE_TEST_CUDNN, WIRE_TEST_CUBLAS};
     struct gate *gate = live->gate;
     struct gpu_test test = {
-        .rank = {gpu, live->tests.count ? crew_add(gate->crew, &gate->command.environment) : live->first}};
+        .rank = {gpu, live->tests.count ? pool_add(gate->pool, &gate->command.environment) : live->first}};
     test.start = live->tests.count ? queue_driver_start(gate, test.rank.worker, false) : NULL;
     gpu->attach = test.attach =
         worker_queue(test.rank.worker, (struct step){.command = WIRE_ATTACH, .index = gpu->index});
@@ -264,7 +264,7 @@ static void await_tests(struct live *live)
     step_vec steps = {0};
     vec_each (test, &live->tests)
         vec_push(&steps, test->rank.worker->steps.items[test->rank.worker->steps.count - 1]);
-    crew_wait(live->gate->crew, &steps, WAIT_FOR_ALL, "testing the GPUs");
+    pool_wait(live->gate->pool, &steps, WAIT_FOR_ALL, "testing the GPUs");
     await_health(live);
     vec_each (test, &live->tests) {
         discount_if_foreign(live->gate, test->rank.gpu, test->attach);
@@ -304,7 +304,7 @@ static void run_tests(struct live *live)
 void run_live_stage(struct gate *gate)
 {
     struct live live = {.gate = gate};
-    gate->crew = crew_new(gate->request.deadline, gate->request.observer);
+    gate->pool = pool_new(gate->request.deadline, gate->request.observer);
     if (start_driver(&live)) {
         judge_driver(&live);
         judge_inventory(gate);
@@ -312,7 +312,7 @@ void run_live_stage(struct gate *gate)
             run_tests(&live);
     }
     finish_health(&live);
-    size_t stuck = crew_dismiss(gate->crew, &gate->crew->workers);
+    size_t stuck = pool_dismiss(gate->pool, &gate->pool->workers);
     if (stuck) {
         check_begin(gate->report, CHECK_GPUS);
         report_add(gate->report, F_WORKER_STUCK, "%zu worker%s did not die of SIGKILL", stuck,

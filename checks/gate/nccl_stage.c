@@ -49,7 +49,7 @@ static void queue_collectives(const struct gate *gate, struct attempt *attempt, 
 static bool await(struct gate *gate, struct attempt *attempt, const char *activity)
 {
     struct nccl_run *run = &attempt->run;
-    run->failure = crew_wait(gate->crew, &run->steps, STOP_AT_FIRST_FAILURE, activity);
+    run->failure = pool_wait(gate->pool, &run->steps, STOP_AT_FIRST_FAILURE, activity);
     run->failed_gpu = attempt->ranks.items[0].gpu;
     vec_each (rank, &attempt->ranks) {
         vec_each (step, &rank->worker->steps) {
@@ -78,8 +78,8 @@ static bool dismiss(struct gate *gate, const struct attempt *attempt)
             vec_push(&steps, worker_queue(rank->worker, (struct step){.command = WIRE_NCCL_LEAVE,
                                                                       .stall_limit = pair_stall_limit}));
     }
-    crew_wait(gate->crew, &steps, WAIT_FOR_ALL, "ending the NCCL test");
-    return !crew_dismiss(gate->crew, &workers);
+    pool_wait(gate->pool, &steps, WAIT_FOR_ALL, "ending the NCCL test");
+    return !pool_dismiss(gate->pool, &workers);
 }
 
 /* NCCL reads its settings once, and a hung communicator is beyond repair, so a retry needs new processes. */
@@ -88,7 +88,7 @@ static struct attempt fresh_attempt(struct gate *gate, const rank_vec *ranks,
 {
     struct attempt attempt = {.run.rank_count = (int)ranks->count};
     vec_each (old, ranks) {
-        struct rank rank = {old->gpu, crew_add(gate->crew, environment)};
+        struct rank rank = {old->gpu, pool_add(gate->pool, environment)};
         vec_push(&attempt.run.steps, queue_driver_start(gate, rank.worker, false));
         vec_push(&attempt.run.steps,
                  worker_queue(rank.worker, (struct step){.command = WIRE_ATTACH, .index = rank.gpu->index}));
@@ -111,7 +111,7 @@ static bool run_side_by_side(struct gate *gate, struct attempt *attempts, size_t
     bool all_gone = true;
     for (size_t i = 0; i < count; i++)
         all_gone &= dismiss(gate, &attempts[i]);
-    return all_gone && clock_now() < gate->crew->deadline;
+    return all_gone && clock_now() < gate->pool->deadline;
 }
 
 /* One round of a round-robin tournament, in which every pair meets once. Returns whether to play the next. */
@@ -171,7 +171,7 @@ static bool gather(struct gate *gate, struct attempt *attempt, struct meeting *m
             return false;
         meeting->id = step_text(attempt->id, "id", 0);
     }
-    if (spans_job && !rendezvous(gate->crew, &gate->command.environment, meeting)) {
+    if (spans_job && !rendezvous(gate->pool, &gate->command.environment, meeting)) {
         judge_meeting(gate->report, meeting);
         return false;
     }

@@ -3,7 +3,7 @@
 
 #include "base/environment.h"
 
-enum { DEFAULT_JOIN_PORT = 29417, MOST_MEMBERS = 65536 };
+enum { DEFAULT_JOIN_PORT = 29417, MAX_MEMBERS = 65536 };
 
 /* A member is one copy of cudagate: a node, or under srun and mpirun a task. -1 and NULL mean unknown. */
 struct job_layout {

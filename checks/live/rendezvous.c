@@ -13,13 +13,13 @@
 #include <unistd.h>
 
 #define GREETING "cudagate1"
-enum { LONGEST_MESSAGE = 1024, MOST_STRAYS = 64, MOST_ABSENT_NAMED = 64, MOST_GPUS_EACH = 1024 };
+enum { MAX_MESSAGE_LENGTH = 1024, MAX_STRAYS = 64, MAX_ABSENT_NAMED = 64, MAX_GPUS_EACH = 1024 };
 /* A member waits a little longer than member 0, which knows who is absent. */
 static const double retry_interval = 0.25, seconds_to_connect = 3, seconds_for_verdict = 3;
 
 struct peer {
     int fd, member, gpu_count;
-    char text[LONGEST_MESSAGE];
+    char text[MAX_MESSAGE_LENGTH];
     size_t length;
 };
 
@@ -30,7 +30,7 @@ union address {
 };
 
 struct session {
-    struct crew *crew;
+    struct worker_pool *pool;
     struct meeting *meeting;
     double started, until;
 };
@@ -46,8 +46,8 @@ static bool parse_address(const char *text, int port, union address *address)
 
 static void wait_a_moment(const struct session *session, struct pollfd *watched, size_t count, double until)
 {
-    session->crew->observer->waiting("waiting for the job's other nodes", clock_now() - session->started);
-    crew_poll(session->crew, watched, count, until);
+    session->pool->observer->waiting("waiting for the job's other nodes", clock_now() - session->started);
+    pool_poll(session->pool, watched, count, until);
 }
 
 static void say(int fd, const char *line)
@@ -102,7 +102,7 @@ static int open_listener(const struct job_layout *layout)
 struct host {
     const struct job_layout *layout;
     struct peer *members; /* by member; fd is -1 until it has said hello */
-    struct peer strays[MOST_STRAYS];
+    struct peer strays[MAX_STRAYS];
     size_t next_stray;
 };
 
@@ -122,7 +122,7 @@ static void hear_stray(struct host *host, struct peer *stray)
         int member = text_to_int(words.items[2], 0), gpu_count = text_to_int(words.items[4], 0);
         if (member > 0 && member < host->layout->members &&
             text_to_int(words.items[3], 0) == host->layout->members && gpu_count > 0 &&
-            gpu_count <= MOST_GPUS_EACH) {
+            gpu_count <= MAX_GPUS_EACH) {
             drop(&host->members[member]);
             host->members[member] = (struct peer){.fd = stray->fd, .member = member, .gpu_count = gpu_count};
             stray->fd = -1;
@@ -134,7 +134,7 @@ static void hear_stray(struct host *host, struct peer *stray)
 
 static void serve_once(const struct session *session, struct host *host, int listener)
 {
-    struct pollfd watched[MOST_STRAYS + 1] = {{listener, POLLIN, 0}};
+    struct pollfd watched[MAX_STRAYS + 1] = {{listener, POLLIN, 0}};
     size_t count = 1;
     array_each (stray, host->strays)
         if (stray->fd >= 0)
@@ -145,7 +145,7 @@ static void serve_once(const struct session *session, struct host *host, int lis
             hear_stray(host, stray);
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (fd >= 0) {
-        struct peer *slot = &host->strays[host->next_stray++ % MOST_STRAYS];
+        struct peer *slot = &host->strays[host->next_stray++ % MAX_STRAYS];
         drop(slot);
         slot->fd = fd;
     }
@@ -174,7 +174,7 @@ static void answer_members(struct host *host, struct meeting *meeting)
     meeting->rank_count = meeting->gpu_count;
     for (int member = 1; member < host->layout->members; member++) {
         meeting->rank_count += host->members[member].gpu_count;
-        if (host->members[member].fd < 0 && meeting->absent.count < MOST_ABSENT_NAMED) {
+        if (host->members[member].fd < 0 && meeting->absent.count < MAX_ABSENT_NAMED) {
             vec_push(&meeting->absent, member);
             buffer_format(&absent, " %d", member);
         }
@@ -297,7 +297,7 @@ static bool attend_meeting(const struct session *session, const struct environme
     struct meeting *meeting = session->meeting;
     struct worker *resolver = parse_address(meeting->layout->address, 0, &(union address){0})
                                   ? NULL
-                                  : crew_add(session->crew, environment);
+                                  : pool_add(session->pool, environment);
     while (clock_now() < session->until) {
         string_vec addresses = resolve(session, resolver);
         vec_each (address, &addresses) {
@@ -312,12 +312,12 @@ static bool attend_meeting(const struct session *session, const struct environme
     return false;
 }
 
-bool rendezvous(struct crew *crew, const struct environment *environment, struct meeting *meeting)
+bool rendezvous(struct worker_pool *pool, const struct environment *environment, struct meeting *meeting)
 {
-    double now = clock_now(), left = crew->deadline - now;
-    struct session session = {crew, meeting, now, now + meeting->timeout};
-    crew_move_deadline(crew, session.until + seconds_for_verdict + left);
+    double now = clock_now(), left = pool->deadline - now;
+    struct session session = {pool, meeting, now, now + meeting->timeout};
+    pool_move_deadline(pool, session.until + seconds_for_verdict + left);
     bool met = meeting->layout->member == 0 ? host_meeting(&session) : attend_meeting(&session, environment);
-    crew_move_deadline(crew, clock_now() + left);
+    pool_move_deadline(pool, clock_now() + left);
     return met;
 }

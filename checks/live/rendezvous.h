@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/launcher.h"
-#include "live/crew.h"
+#include "live/worker_pool.h"
 
 struct meeting {
     /* Given. Only member 0 has the id. */
@@ -18,5 +18,5 @@ struct meeting {
     bool could_not_try; /* a fault of our own; DETAIL says which */
 };
 
-/* Returns whether everyone came. The time that it takes does not count against the crew's deadline. */
-bool rendezvous(struct crew *crew, const struct environment *environment, struct meeting *meeting);
+/* Returns whether everyone came. The time that it takes does not count against the pool's deadline. */
+bool rendezvous(struct worker_pool *pool, const struct environment *environment, struct meeting *meeting);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 /* The arena frees nothing, so all that a worker can make us keep is bounded. */
-enum { MOST_REPLIES = 8192, TAIL_LINES = 12, MOST_CONNECTIONS_READ = 4096 };
+enum { MAX_REPLIES = 8192, TAIL_LINES = 12, MAX_CONNECTIONS_READ = 4096 };
 
 static void take_ending(struct step *step, const struct wire_record *record)
 {
@@ -24,7 +24,7 @@ static void take_ending(struct step *step, const struct wire_record *record)
 
 void step_take_reply(struct step *step, const struct wire_record *record, size_t size)
 {
-    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || ++step->replies > MOST_REPLIES) {
+    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || ++step->replies > MAX_REPLIES) {
         step->outcome = OUTCOME_UNCHECKED;
         step->detail = "the worker's replies are malformed, or too many";
     } else if (record->kind == WIRE_DONE) {
@@ -42,7 +42,7 @@ void step_take_line(struct step *step, const char *line)
     /* NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM/read */
     if (strstr(line, "NCCL INFO")) {
         const char *via = text_after(text_after(line, " -> "), " via ");
-        if (via && ++step->connections <= MOST_CONNECTIONS_READ) {
+        if (via && ++step->connections <= MAX_CONNECTIONS_READ) {
             size_t kind = text_starts_with(via, "NET/") ? strlen("NET/") : 0;
             strings_add_once(&step->transports, text_slice(via, kind + strcspn(via + kind, "/ ")));
         }
@@ -51,11 +51,11 @@ void step_take_line(struct step *step, const char *line)
     if (!line[strspn(line, " \t\r")] || text_starts_with(line, "NCCL version "))
         return;
     bool is_full = step->output.count == TAIL_LINES;
-    char *kept = is_full ? (char *)step->output.items[0] : arena_alloc(LONGEST_LINE);
+    char *kept = is_full ? (char *)step->output.items[0] : arena_alloc(MAX_LINE_LENGTH);
     if (is_full)
         memmove(step->output.items, step->output.items + 1,
                 --step->output.count * sizeof *step->output.items);
-    snprintf(kept, LONGEST_LINE, "%s", line);
+    snprintf(kept, MAX_LINE_LENGTH, "%s", line);
     vec_push(&step->output, kept);
 }
 

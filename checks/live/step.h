@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "probe/wire.h"
 
-enum { LONGEST_LINE = 400 };
+enum { MAX_LINE_LENGTH = 400 };
 
 enum outcome {
     OUTCOME_PENDING,

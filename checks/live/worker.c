@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_READS_AT_ONCE = 256 }; /* so that a worker that floods us cannot hold off the deadline */
+enum { MAX_READS_AT_ONCE = 256 }; /* so that a worker that floods us cannot hold off the deadline */
 
 /* The job's settings apply, less those that would make the test join the job or write its files. */
 static struct environment worker_environment(const struct environment *job)
@@ -160,7 +160,7 @@ static void end_line(struct worker *worker, struct step *step)
 static void take_output(struct worker *worker, struct step *step)
 {
     char bytes[4096];
-    for (int reads = 0; worker->output >= 0 && reads < MOST_READS_AT_ONCE; reads++) {
+    for (int reads = 0; worker->output >= 0 && reads < MAX_READS_AT_ONCE; reads++) {
         ssize_t count = read(worker->output, bytes, sizeof bytes);
         if (count == 0)
             close_once(&worker->output);
@@ -169,7 +169,7 @@ static void take_output(struct worker *worker, struct step *step)
         for (ssize_t i = 0; i < count; i++) {
             if (bytes[i] == '\n')
                 end_line(worker, step);
-            else if (worker->line_length < LONGEST_LINE - 1)
+            else if (worker->line_length < MAX_LINE_LENGTH - 1)
                 worker->line[worker->line_length++] = bytes[i];
         }
     }
@@ -178,7 +178,7 @@ static void take_output(struct worker *worker, struct step *step)
 static void take_replies(struct worker *worker, struct step *step)
 {
     for (int reads = 0;
-         worker->socket >= 0 && reads < MOST_READS_AT_ONCE && (!step || step->outcome == OUTCOME_PENDING);
+         worker->socket >= 0 && reads < MAX_READS_AT_ONCE && (!step || step->outcome == OUTCOME_PENDING);
          reads++) {
         struct wire_record record;
         ssize_t size = recv(worker->socket, &record, sizeof record, MSG_DONTWAIT);

@@ -14,7 +14,7 @@ struct worker {
     const char *why_unusable; /* It could not start. */
     bool has_failed;          /* Its context may be poisoned, so it gets no more steps. */
     bool has_replied;
-    char line[LONGEST_LINE];
+    char line[MAX_LINE_LENGTH];
     size_t line_length;
     string_vec shared_files; /* NCCL's, to be removed once it is dead */
 };

@@ -8,9 +8,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_FILES = 256 };
+enum { MAX_FILES = 256 };
 
-static char *files[MOST_FILES];
+static char *files[MAX_FILES];
 static size_t file_count;
 static const char *current_call = "";
 static struct wire_record ending;
@@ -79,11 +79,11 @@ void command_finish(void)
 
 void files_add(const char *path)
 {
-    char *copy = file_count < MOST_FILES ? strdup(path) : NULL;
+    char *copy = file_count < MAX_FILES ? strdup(path) : NULL;
     if (copy)
         files[file_count++] = copy;
     else
-        command_fails(WIRE_CANNOT_LOAD, 0, "more than %d files to open", MOST_FILES);
+        command_fails(WIRE_CANNOT_LOAD, 0, "more than %d files to open", MAX_FILES);
 }
 
 bool files_open_and_bind(void *api, const struct binding *bindings, size_t count)

@@ -1,8 +1,8 @@
 #include "exact.h"
 
 union stored {
-    float singles[EXACT_MOST_VALUES];
-    uint16_t halves[EXACT_MOST_VALUES];
+    float singles[EXACT_MAX_VALUES];
+    uint16_t halves[EXACT_MAX_VALUES];
 };
 
 static size_t size_of(const struct exact_array *array)

@@ -5,12 +5,12 @@
 #include "driver.h"
 
 enum precision { FP32, FP16 };
-enum { EXACT_MOST_VALUES = 2048 };
+enum { EXACT_MAX_VALUES = 2048 };
 
 struct exact_array {
     enum precision precision;
     size_t count;
-    int values[EXACT_MOST_VALUES];
+    int values[EXACT_MAX_VALUES];
     void *memory;
 };
 

@@ -10,7 +10,7 @@ static struct api {
 } nvml;
 static const struct binding bindings[] = {NVML_CALLS(AS_BINDING)};
 
-enum { MOST_MIG_INSTANCES = 8 };
+enum { MAX_MIG_INSTANCES = 8 };
 
 static bool answered(int gpu, nvmlReturn_t status)
 {
@@ -68,7 +68,7 @@ static void read_mig(int gpu, nvmlDevice_t device)
     if (!ASK(gpu, nvmlDeviceGetMigMode, device, &current, &pending) || !current)
         return;
     nvmlDevice_t instance;
-    for (unsigned i = 0; i < MOST_MIG_INSTANCES; i++)
+    for (unsigned i = 0; i < MAX_MIG_INSTANCES; i++)
         instances += ASK(gpu, nvmlDeviceGetMigDeviceHandleByIndex, device, i, &instance);
     report_number("mig_instances", gpu, instances);
 }

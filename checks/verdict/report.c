@@ -1,6 +1,6 @@
 #include "verdict/report.h"
 
-enum { MOST_EVIDENCE = 48, UNHEALTHY_GPU = 103 };
+enum { MAX_EVIDENCE = 48, UNHEALTHY_GPU = 103 };
 
 #define FORMAT_INTO(destination, format)                 \
     do {                                                 \
@@ -86,7 +86,7 @@ void finding_note(struct finding *finding, const char *format, ...)
 {
     const char *line;
     FORMAT_INTO(line, format);
-    if (finding->evidence.count < MOST_EVIDENCE)
+    if (finding->evidence.count < MAX_EVIDENCE)
         strings_add_once(&finding->evidence, line);
 }
 

@@ -229,11 +229,11 @@ static const char *shortened(const char *text, size_t limit)
 
 const char *render_termination_message(const struct result *result)
 {
-    enum { LONGEST_PART = 440 };
+    enum { MAX_PART_LENGTH = 440 };
     const struct finding *cause = report_cause(result->report, NULL);
     cause = cause ? cause : result->report->findings.items[0];
     return text_format("cudagate: exit %d [%s]: %s\nfix: %s\n",
                        result->job_exit >= 0 ? result->job_exit : catalogue[cause->id].exit_code,
-                       catalogue[cause->id].id, shortened(finding_summary(cause), LONGEST_PART),
-                       shortened(cause->fix, LONGEST_PART));
+                       catalogue[cause->id].id, shortened(finding_summary(cause), MAX_PART_LENGTH),
+                       shortened(cause->fix, MAX_PART_LENGTH));
 }

@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { MOST_COLUMNS = 8 };
+enum { MAX_COLUMNS = 8 };
 
 const char *styled(const char *text, const char *style, bool colour)
 {
@@ -16,7 +16,7 @@ void table_add(struct table *table, const char *style, ...)
     struct table_row row = {.style = style};
     va_list cells;
     va_start(cells, style);
-    for (const char *cell; row.cells.count < MOST_COLUMNS && (cell = va_arg(cells, const char *));)
+    for (const char *cell; row.cells.count < MAX_COLUMNS && (cell = va_arg(cells, const char *));)
         vec_push(&row.cells, escape_printable(cell));
     va_end(cells);
     vec_push(&table->rows, row);
@@ -24,7 +24,7 @@ void table_add(struct table *table, const char *style, ...)
 
 void table_print(const struct table *table, struct buffer *out, bool colour)
 {
-    size_t widths[MOST_COLUMNS] = {0};
+    size_t widths[MAX_COLUMNS] = {0};
     vec_each (row, &table->rows)
         for (size_t i = 0; i < row->cells.count; i++)
             widths[i] = MAX(widths[i], strlen(row->cells.items[i]));

@@ -12,25 +12,25 @@
 /* A checker with workers keeps the deadline itself, and can name the call that hung. */
 static const double grace_with_workers = 2, grace_alone = 0.2, seconds_to_stop = 1;
 
-struct bulletin *bulletin_new(double deadline, enum mode mode)
+struct shared_state *shared_state_new(double deadline, enum mode mode)
 {
-    struct bulletin *bulletin =
-        mmap(NULL, sizeof *bulletin, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (bulletin == MAP_FAILED)
+    struct shared_state *shared =
+        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
         abort();
-    bulletin->deadline = deadline;
-    bulletin->exit_code = -1;
-    bulletin->mode = (int)mode;
-    bulletin->watchdog = getpid();
-    return bulletin;
+    shared->deadline = deadline;
+    shared->exit_code = -1;
+    shared->mode = (int)mode;
+    shared->watchdog = getpid();
+    return shared;
 }
 
-void bulletin_move_deadline(struct bulletin *bulletin, double deadline)
+void shared_state_move_deadline(struct shared_state *shared, double deadline)
 {
-    bool is_sooner = deadline < bulletin->deadline;
-    bulletin->deadline = deadline;
+    bool is_sooner = deadline < shared->deadline;
+    shared->deadline = deadline;
     if (is_sooner)
-        kill(bulletin->watchdog, SIGCHLD); /* It looks at the time whenever it wakes. */
+        kill(shared->watchdog, SIGCHLD); /* It looks at the time whenever it wakes. */
 }
 
 static void prepare_for_work(void)
@@ -43,10 +43,10 @@ static void prepare_for_work(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static _Noreturn void work_as_child(const struct bulletin *bulletin, void (*work)(void *), void *context)
+static _Noreturn void work_as_child(const struct shared_state *shared, void (*work)(void *), void *context)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != bulletin->watchdog)
+    if (getppid() != shared->watchdog)
         _exit(EXIT_FAILURE);
     sigset_t terminate;
     sigemptyset(&terminate);
@@ -79,11 +79,11 @@ static bool reap_within(pid_t pid, double seconds)
 }
 
 /* The workers of a checker that died have come to us, and its death has killed them. */
-static void reap_workers(const struct bulletin *bulletin)
+static void reap_workers(const struct shared_state *shared)
 {
     double until = clock_now() + seconds_to_stop;
-    for (size_t i = 0; i < bulletin->worker_count && i < MOST_WORKERS_NOTED; i++)
-        reap_within(bulletin->workers[i], until - clock_now());
+    for (size_t i = 0; i < shared->worker_count && i < MAX_WORKERS_NOTED; i++)
+        reap_within(shared->workers[i], until - clock_now());
 }
 
 static void end_checker(pid_t checker)
@@ -95,13 +95,13 @@ static void end_checker(pid_t checker)
     }
 }
 
-struct ending watchdog_run(struct bulletin *bulletin, const sigset_t *signals, void (*work)(void *),
+struct ending watchdog_run(struct shared_state *shared, const sigset_t *signals, void (*work)(void *),
                            void *context)
 {
     struct ending ending = {0};
     pid_t checker = fork();
     if (checker == 0)
-        work_as_child(bulletin, work, context);
+        work_as_child(shared, work, context);
     if (checker < 0) { /* At the process limit, the checks that need no worker can still be done. */
         prepare_for_work();
         work(context);
@@ -109,8 +109,8 @@ struct ending watchdog_run(struct bulletin *bulletin, const sigset_t *signals, v
     }
     int status = 0;
     while (!ending.stop_signal && !ending.timed_out && !waitpid(checker, &status, WNOHANG)) {
-        double limit = bulletin->deadline +
-                       (bulletin->worker_count && bulletin->exit_code < 0 ? grace_with_workers : grace_alone);
+        double limit = shared->deadline +
+                       (shared->worker_count && shared->exit_code < 0 ? grace_with_workers : grace_alone);
         ending.timed_out = clock_now() >= limit;
         int number = ending.timed_out ? 0 : wait_for_signal(signals, limit);
         ending.stop_signal = number > 0 && number != SIGCHLD ? number : 0;
@@ -118,7 +118,7 @@ struct ending watchdog_run(struct bulletin *bulletin, const sigset_t *signals, v
     if (ending.stop_signal || ending.timed_out)
         end_checker(checker);
     ending.crash_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (bulletin->exit_code < 0)
-        reap_workers(bulletin);
+    if (shared->exit_code < 0)
+        reap_workers(shared);
     return ending;
 }

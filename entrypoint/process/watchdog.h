@@ -7,21 +7,21 @@
 #include <signal.h>
 #include <sys/types.h>
 
-enum { MOST_WORKERS_NOTED = 4096 };
+enum { MAX_WORKERS_NOTED = 4096 };
 
 /* Memory that the two processes share. The checker writes, and the first process reads. */
-struct bulletin {
+struct shared_state {
     _Atomic double deadline;
     _Atomic int exit_code; /* -1 until there is a verdict */
     _Atomic int mode;
     _Atomic bool may_pass_unchecked; /* The manifest was read, and expects nothing. */
     _Atomic size_t worker_count;
-    pid_t workers[MOST_WORKERS_NOTED];
+    pid_t workers[MAX_WORKERS_NOTED];
     pid_t watchdog;
 };
 
-struct bulletin *bulletin_new(double deadline, enum mode mode);
-void bulletin_move_deadline(struct bulletin *bulletin, double deadline);
+struct shared_state *shared_state_new(double deadline, enum mode mode);
+void shared_state_move_deadline(struct shared_state *shared, double deadline);
 
 struct ending {
     int stop_signal; /* The gate was told to stop. */
@@ -30,5 +30,5 @@ struct ending {
 };
 
 /* Runs WORK in a child, and leaves neither that nor its workers behind. */
-struct ending watchdog_run(struct bulletin *bulletin, const sigset_t *signals, void (*work)(void *),
+struct ending watchdog_run(struct shared_state *shared, const sigset_t *signals, void (*work)(void *),
                            void *context);

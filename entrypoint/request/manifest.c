@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* No section has that many keys, so a mapping that does has its mistakes among them. */
-enum { MOST_KEYS = 256, MOST_MISTAKES = 10, LONGEST_LINE_SHOWN = 200 };
+enum { MAX_KEYS = 256, MAX_MISTAKES = 10, MAX_LINE_SHOWN = 200 };
 
 struct source {
     struct spec *spec;
@@ -32,13 +32,13 @@ static const char *place_of(const struct source *source, struct position positio
 
 static void mistake(const struct source *source, struct position position, const char *message)
 {
-    if (source->report->findings.count >= MOST_MISTAKES)
+    if (source->report->findings.count >= MAX_MISTAKES)
         return;
     struct finding *finding =
         report_add(source->report, F_MANIFEST_INVALID, "%s: %s", place_of(source, position), message);
     const char *line =
         source->text && position.line ? yaml_source_line(source->text, source->length, position.line) : "";
-    if (!*line || strlen(line) > LONGEST_LINE_SHOWN)
+    if (!*line || strlen(line) > MAX_LINE_SHOWN)
         return;
     string_vec between_tabs = text_split(line, "\t");
     finding_note(finding, "| %s", text_join(&between_tabs, " "));
@@ -79,7 +79,7 @@ static entry_vec entries_of(struct source *source, const struct node *map)
 {
     entry_vec entries = {0};
     VEC(const struct node *) merged = {0};
-    for (size_t i = 0; i + 1 < map->children.count && entries.count < MOST_KEYS; i += 2) {
+    for (size_t i = 0; i + 1 < map->children.count && entries.count < MAX_KEYS; i += 2) {
         struct entry entry = {text_lower(map->children.items[i]->text), map->children.items[i],
                               map->children.items[i + 1]};
         const struct entry *earlier = find_entry(&entries, entry.key);
@@ -97,7 +97,7 @@ static entry_vec entries_of(struct source *source, const struct node *map)
         }
     }
     vec_each (other, &merged) {
-        if ((*other)->kind != NODE_MAP || source->depth >= YAML_DEEPEST) {
+        if ((*other)->kind != NODE_MAP || source->depth >= YAML_MAX_DEPTH) {
             mistake(source, (*other)->position, "`<<` merges only mappings, at most 16 deep");
             continue;
         }
@@ -227,7 +227,7 @@ void manifest_read_file(struct spec *spec, struct report *report, const struct r
     struct stat status;
     size_t length;
     int fd = file_open(root, path, &status);
-    const char *text = fd < 0 ? NULL : file_read_descriptor(fd, YAML_MOST_BYTES + 1, &length);
+    const char *text = fd < 0 ? NULL : file_read_descriptor(fd, YAML_MAX_BYTES + 1, &length);
     if (text)
         manifest_read_text(spec, report, path, text, length);
     else

@@ -49,8 +49,8 @@ static bool read_number(struct options *options, const struct option_row *row, c
 {
     int *number = field_of(options, row);
     *number = text_to_int(value, -1);
-    return (*number >= 0 && *number < MOST_MEMBERS) ||
-           error_set(error, "`%s` is not a whole number below %d", value, MOST_MEMBERS);
+    return (*number >= 0 && *number < MAX_MEMBERS) ||
+           error_set(error, "`%s` is not a whole number below %d", value, MAX_MEMBERS);
 }
 
 static bool read_setting(struct options *options, const struct option_row *row, const char *value,

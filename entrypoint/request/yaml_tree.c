@@ -8,8 +8,8 @@
 
 struct builder {
     yaml_parser_t parser;
-    struct node *root, *open[YAML_DEEPEST];
-    const char *open_anchors[YAML_DEEPEST];
+    struct node *root, *open[YAML_MAX_DEPTH];
+    const char *open_anchors[YAML_MAX_DEPTH];
     size_t depth, weight;
     struct map anchors;
     struct yaml_failure *failure;
@@ -90,10 +90,10 @@ static void explain_syntax_error(struct builder *builder, const char *text, size
 static bool attach(struct builder *builder, struct node *node, struct position position)
 {
     builder->weight += node->weight;
-    if (builder->weight > YAML_MOST_NODES)
+    if (builder->weight > YAML_MAX_NODES)
         return fail(
             builder, position,
-            text_format("the manifest has more than %d nodes, with its aliases expanded", YAML_MOST_NODES));
+            text_format("the manifest has more than %d nodes, with its aliases expanded", YAML_MAX_NODES));
     for (size_t i = 0; i < builder->depth; i++)
         builder->open[i]->weight += node->weight;
     if (builder->depth)
@@ -131,9 +131,9 @@ static bool open_collection(struct builder *builder, struct node *node, enum nod
                             const yaml_char_t *anchor)
 {
     node->kind = kind;
-    if (builder->depth == YAML_DEEPEST)
+    if (builder->depth == YAML_MAX_DEPTH)
         return fail(builder, node->position,
-                    text_format("the manifest is nested more than %d deep", YAML_DEEPEST));
+                    text_format("the manifest is nested more than %d deep", YAML_MAX_DEPTH));
     if (!attach(builder, node, node->position))
         return false;
     builder->open_anchors[builder->depth] = copy_of(anchor);
@@ -172,9 +172,9 @@ struct node *yaml_tree_parse(const char *text, size_t length, struct yaml_failur
 {
     struct builder builder = {.failure = failure};
     *failure = (struct yaml_failure){0};
-    if (length > YAML_MOST_BYTES || !yaml_parser_initialize(&builder.parser)) {
+    if (length > YAML_MAX_BYTES || !yaml_parser_initialize(&builder.parser)) {
         fail(&builder, (struct position){0},
-             text_format("the manifest is larger than %d KiB", YAML_MOST_BYTES >> 10));
+             text_format("the manifest is larger than %d KiB", YAML_MAX_BYTES >> 10));
         return NULL;
     }
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);

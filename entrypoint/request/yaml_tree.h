@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { YAML_MOST_BYTES = 256 << 10, YAML_DEEPEST = 16, YAML_MOST_NODES = 20000 };
+enum { YAML_MAX_BYTES = 256 << 10, YAML_MAX_DEPTH = 16, YAML_MAX_NODES = 20000 };
 
 /* Both count from 1. */
 struct position {

@@ -15,24 +15,24 @@
 #undef cuDeviceGetUuid
 #undef cuMemAlloc
 
-enum { MOST_ALLOCATIONS = 64, MOST_QUEUED = 64 };
+enum { MAX_ALLOCATIONS = 64, MAX_QUEUED = 64 };
 
 const char banner[] = "Version " SIM_DRIVER_VERSION ". Copyright";
 
 static pid_t started_in;
-static int visible[SIM_MOST_GPUS], visible_count, retained = -1;
+static int visible[SIM_MAX_GPUS], visible_count, retained = -1;
 static _Thread_local int current = -1;
 
 static struct allocation {
     char *address, *bytes;
     size_t size;
-} allocations[MOST_ALLOCATIONS];
+} allocations[MAX_ALLOCATIONS];
 
 static struct CUstream_st {
     struct {
         sim_work *work;
         void *argument;
-    } queue[MOST_QUEUED];
+    } queue[MAX_QUEUED];
     size_t count;
     pthread_t thread;
     bool is_running;
@@ -129,7 +129,7 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    const char *planted = fault_action("capability", visible[device % SIM_MOST_GPUS]);
+    const char *planted = fault_action("capability", visible[device % SIM_MAX_GPUS]);
     int capability = planted ? (int)strtol(planted, NULL, 10) : 80;
     *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? capability / 10
              : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? capability % 10
@@ -141,7 +141,7 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device);
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
     static int calls;
-    int gpu = visible[device % SIM_MOST_GPUS];
+    int gpu = visible[device % SIM_MAX_GPUS];
     memset(uuid, fault_is(__func__, gpu, "wrong") ? getpid() + calls++ : 0xa0 + gpu, sizeof *uuid);
     return enter(__func__, device);
 }
@@ -195,7 +195,7 @@ CUresult cuMemAlloc(CUdeviceptr *pointer, unsigned size)
 CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t size)
 {
     CUresult status = size ? enter_context(__func__) : CUDA_ERROR_INVALID_VALUE;
-    for (struct allocation *slot = allocations; !status && slot < allocations + MOST_ALLOCATIONS; slot++) {
+    for (struct allocation *slot = allocations; !status && slot < allocations + MAX_ALLOCATIONS; slot++) {
         if (slot->size)
             continue;
         *slot = (struct allocation){mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
@@ -208,7 +208,7 @@ CUresult cuMemAlloc_v2(CUdeviceptr *pointer, size_t size)
 
 void *device_bytes(uint64_t address, size_t size)
 {
-    for (struct allocation *slot = allocations; slot < allocations + MOST_ALLOCATIONS; slot++) {
+    for (struct allocation *slot = allocations; slot < allocations + MAX_ALLOCATIONS; slot++) {
         uint64_t offset = address - (uintptr_t)slot->address;
         if (offset < slot->size && size <= slot->size - offset)
             return slot->bytes + offset;
@@ -223,7 +223,7 @@ static void *resolve(const void *pointer, size_t size)
 
 CUresult cuMemFree_v2(CUdeviceptr pointer)
 {
-    for (struct allocation *slot = allocations; slot < allocations + MOST_ALLOCATIONS && !the_stream.count;
+    for (struct allocation *slot = allocations; slot < allocations + MAX_ALLOCATIONS && !the_stream.count;
          slot++) {
         if (slot->size && (uintptr_t)slot->address == pointer) {
             free(slot->bytes);
@@ -268,7 +268,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 
 static CUresult enqueue(CUstream stream, sim_work *work, const void *argument, size_t size)
 {
-    if (stream != &the_stream || stream->is_running || stream->count == MOST_QUEUED)
+    if (stream != &the_stream || stream->is_running || stream->count == MAX_QUEUED)
         return CUDA_ERROR_INVALID_HANDLE;
     stream->queue[stream->count].work = work;
     stream->queue[stream->count++].argument = memcpy(malloc(size), argument, size);

@@ -19,12 +19,12 @@
 
 const char mark[] = "NCCL version 2.21.5+cuda12.4";
 
-enum { MOST_RANKS = 32, CHUNK = 1 << 18 };
+enum { MAX_RANKS = 32, CHUNK = 1 << 18 };
 enum kind { ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER };
 
 struct exchange {
     atomic_int arrivals;
-    int gpus[MOST_RANKS];
+    int gpus[MAX_RANKS];
     uint32_t slots[][CHUNK];
 };
 
@@ -89,7 +89,7 @@ ncclResult_t ncclCommInitRank(ncclComm_t *result, int ranks, ncclUniqueId id, in
 {
     ncclResult_t status =
         sim_driver() ? (ncclResult_t)fault_status(__func__, sim_gpu()) : ncclUnhandledCudaError;
-    if (status || ranks > MOST_RANKS || rank >= ranks || id.internal[0] != id.internal[sizeof id - 1])
+    if (status || ranks > MAX_RANKS || rank >= ranks || id.internal[0] != id.internal[sizeof id - 1])
         return status ? status : ncclInvalidArgument;
     ncclComm_t comm = *result = calloc(1, sizeof *comm);
     uint64_t number;
@@ -141,7 +141,7 @@ static bool link_corrupts(ncclComm_t comm)
 {
     char link[32];
     bool corrupts = false;
-    for (int other = 0; other < SIM_MOST_GPUS; other++) {
+    for (int other = 0; other < SIM_MAX_GPUS; other++) {
         snprintf(link, sizeof link, "link_%d_%d", sim_gpu(), other);
         if (has_gpu(comm, other))
             corrupts |= fault_is(link, -1, "wrong") || fault_status(link, -1);

@@ -10,7 +10,7 @@
 
 static struct nvmlDevice_st {
     int gpu, ecc_reads;
-} devices[SIM_MOST_GPUS];
+} devices[SIM_MAX_GPUS];
 static bool is_started;
 
 static unsigned reading(nvmlDevice_t device, const char *name, unsigned fallback)

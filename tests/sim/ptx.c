@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_INSTRUCTIONS = 64, MOST_NAMES = 64, LONGEST_NAME = 64 };
+enum { MAX_INSTRUCTIONS = 64, MAX_NAMES = 64, LONGEST_NAME = 64 };
 enum operation { COPY, MULTIPLY_ADD, MULTIPLY, ADD, AT_LEAST, LOAD, STORE, RETURN };
 
 /* Registers, parameters, constants and the thread's own numbers are all cells, known by name. */
@@ -15,9 +15,9 @@ struct instruction {
 };
 
 struct kernel {
-    char name[LONGEST_NAME], cell_names[MOST_NAMES][LONGEST_NAME];
-    int cell_count, parameter_count, parameter_sizes[MOST_PARAMETERS], instruction_count;
-    struct instruction instructions[MOST_INSTRUCTIONS];
+    char name[LONGEST_NAME], cell_names[MAX_NAMES][LONGEST_NAME];
+    int cell_count, parameter_count, parameter_sizes[MAX_PARAMETERS], instruction_count;
+    struct instruction instructions[MAX_INSTRUCTIONS];
 };
 
 static const struct {
@@ -43,7 +43,7 @@ static int cell_named(struct kernel *kernel, const char *name)
     int cell = 0;
     while (cell < kernel->cell_count && strcmp(kernel->cell_names[cell], name) != 0)
         cell++;
-    if (cell == kernel->cell_count && cell < MOST_NAMES - 1)
+    if (cell == kernel->cell_count && cell < MAX_NAMES - 1)
         snprintf(kernel->cell_names[kernel->cell_count++], LONGEST_NAME, "%s", name);
     return cell;
 }
@@ -57,7 +57,7 @@ static bool parse_statement(struct kernel *kernel, char *text)
     struct instruction instruction = {.guard = *word == '@' ? cell_named(kernel, word + 1) : -1};
     word = *word == '@' ? strtok_r(NULL, separators, &rest) : word;
     for (size_t i = 0;
-         word && i < sizeof opcodes / sizeof *opcodes && kernel->instruction_count < MOST_INSTRUCTIONS; i++) {
+         word && i < sizeof opcodes / sizeof *opcodes && kernel->instruction_count < MAX_INSTRUCTIONS; i++) {
         if (strcmp(opcodes[i].name, word) != 0)
             continue;
         instruction.operation = opcodes[i].operation;
@@ -77,7 +77,7 @@ static bool parse_entry(struct kernel *kernel, char *entry)
     if (!body || sscanf(entry, ".entry %63[^( ]", kernel->name) != 1)
         return false;
     *body++ = '\0';
-    for (char *at = entry; (at = strstr(at + 1, ".param")) && kernel->parameter_count < MOST_PARAMETERS;) {
+    for (char *at = entry; (at = strstr(at + 1, ".param")) && kernel->parameter_count < MAX_PARAMETERS;) {
         if (sscanf(at, ".param .u%2s %63[a-z_]", bits, name) != 2)
             return false;
         cell_named(kernel, name);
@@ -144,7 +144,7 @@ CUresult ptx_run(const struct launch *launch)
     struct kernel kernel = *launch->kernel;
     int block = cell_named(&kernel, "%ctaid.x"), size = cell_named(&kernel, "%ntid.x"),
         thread = cell_named(&kernel, "%tid.x");
-    uint64_t start[MOST_NAMES] = {0}, cells[MOST_NAMES];
+    uint64_t start[MAX_NAMES] = {0}, cells[MAX_NAMES];
     for (int cell = 0; cell < kernel.cell_count; cell++)
         start[cell] = cell < kernel.parameter_count ? launch->arguments[cell]
                                                     : strtoull(kernel.cell_names[cell], NULL, 0);

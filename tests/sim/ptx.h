@@ -3,12 +3,12 @@
 
 #include "sim.h"
 
-enum { MOST_PARAMETERS = 8 };
+enum { MAX_PARAMETERS = 8 };
 
 struct launch {
     const struct kernel *kernel;
     unsigned blocks, block_size, threads;
-    uint64_t arguments[MOST_PARAMETERS];
+    uint64_t arguments[MAX_PARAMETERS];
 };
 
 struct kernel *ptx_parse(const char *text);

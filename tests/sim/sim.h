@@ -9,7 +9,7 @@
 
 #define SIM_DRIVER_VERSION "550.54.15"
 #define SIM_MEMORY ((size_t)81050 << 20)
-enum { SIM_MOST_GPUS = 8 };
+enum { SIM_MAX_GPUS = 8 };
 
 int setting(const char *name, int fallback);
 /* The action that SIMGPU_FAULTS gives a call on a GPU, or NULL. */

@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-enum { MOST_SYMBOLS_SHOWN = 4, MOST_COPIES_SHOWN = 4, MOST_FINDINGS_EACH = 12 };
+enum { MAX_SYMBOLS_SHOWN = 4, MAX_COPIES_SHOWN = 4, MAX_FINDINGS_EACH = 12 };
 
 static const char *requester_path(const struct workload *workload, const struct problem *problem)
 {
@@ -35,9 +35,9 @@ static void explain_missing(struct finding *finding, const struct workload *work
     finding_note(finding, "%s is needed by %s", problem->name, requester_path(workload, problem));
     for (size_t i = 0; first && i < problem->searched.count; i++)
         finding_note(finding, "looked in %s", problem->searched.items[i]);
-    for (size_t i = 0; i < problem->off_path.count && i < MOST_COPIES_SHOWN; i++)
+    for (size_t i = 0; i < problem->off_path.count && i < MAX_COPIES_SHOWN; i++)
         finding_note(finding, "a copy is off the search path: %s", problem->off_path.items[i]);
-    for (size_t i = 0; i < problem->other_majors.count && i < MOST_COPIES_SHOWN; i++)
+    for (size_t i = 0; i < problem->other_majors.count && i < MAX_COPIES_SHOWN; i++)
         finding_note(finding, "another major is installed: %s", problem->other_majors.items[i]);
 }
 
@@ -90,10 +90,10 @@ static struct finding *judge_symbols(struct report *report, const struct workloa
     struct finding *finding = report_add(report, of_driver ? F_DRIVER_TOO_OLD : F_SYMBOL_UNDEFINED,
                                          "%s needs the symbol %s, which %s", path, problem->name,
                                          of_driver ? "this driver lacks" : "nothing that loads defines");
-    for (size_t i = 1; i < problem->symbols.count && i < MOST_SYMBOLS_SHOWN; i++)
+    for (size_t i = 1; i < problem->symbols.count && i < MAX_SYMBOLS_SHOWN; i++)
         finding_note(finding, "also undefined: %s", problem->symbols.items[i]);
-    if (problem->symbols.count > MOST_SYMBOLS_SHOWN)
-        finding_note(finding, "and %zu more", problem->symbols.count - MOST_SYMBOLS_SHOWN);
+    if (problem->symbols.count > MAX_SYMBOLS_SHOWN)
+        finding_note(finding, "and %zu more", problem->symbols.count - MAX_SYMBOLS_SHOWN);
     const struct nvidia_library *kind =
         problem->file.binary ? nvidia_library_of(path_name(problem->file.path)) : NULL;
     if (kind && (workload->framework || workload->loaded_after))
@@ -203,9 +203,9 @@ void judge_loading(struct report *report, const struct workload *workload, const
         const char *key =
             text_format("%s %d %d", culprit, problem->why_optional != NULL, problem->at_first_call);
         bool matters = !problem->why_optional && !problem->at_first_call &&
-                       report->findings.count < first + (size_t)2 * MOST_FINDINGS_EACH;
+                       report->findings.count < first + (size_t)2 * MAX_FINDINGS_EACH;
         if (problem->kind == PROBLEM_MISSING || (workload->cudnn.is_mixed && is_within_cudnn(problem)) ||
-            strings_contain(&told, key) || (report->findings.count >= first + MOST_FINDINGS_EACH && !matters))
+            strings_contain(&told, key) || (report->findings.count >= first + MAX_FINDINGS_EACH && !matters))
             continue;
         vec_push(&told, key);
         judge_problem(report, workload, problem);

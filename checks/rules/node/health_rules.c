@@ -3,11 +3,11 @@
 #include "nvidia/statuses.h"
 #include "rules/node/step_rules.h"
 
-enum { MOST_GPUS = 1024 };
+enum { MAX_GPUS = 1024 };
 
 int health_index_of(const struct step *reading, const struct gpu *gpu)
 {
-    for (int index = 0; index < step_number(reading, "count", 0, 0) && index < MOST_GPUS; index++)
+    for (int index = 0; index < step_number(reading, "count", 0, 0) && index < MAX_GPUS; index++)
         if (text_ends_with(step_text(reading, "uuid", index), gpu->uuid))
             return index;
     return -1;
@@ -96,7 +96,7 @@ void judge_health(struct report *report, struct health health)
             check_skip(report, CHECK_HEALTH, "NVML did not answer");
         return;
     }
-    for (int index = 0; index < step_number(health.before, "count", 0, 0) && index < MOST_GPUS; index++)
+    for (int index = 0; index < step_number(health.before, "count", 0, 0) && index < MAX_GPUS; index++)
         if (latest(&(struct readings){health, index}, "lost"))
             judge_lost(report, health, index);
     size_t matched = 0;

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-enum { MOST_STEPS = 500, DEEPEST = 12, LONGEST_SCRIPT = 64 * KIB };
+enum { MAX_STEPS = 500, DEEPEST = 12, LONGEST_SCRIPT = 64 * KIB };
 
 struct resolver {
     struct image *image;
@@ -125,7 +125,7 @@ static void follow_shell_text(struct resolver *resolver, const char *text, strin
     struct environment *environment = &resolver->command.environment;
     struct environment when_chosen = *environment;
     string_vec words;
-    while (resolver->steps < MOST_STEPS && shell_next_command(&text, environment, &arguments, &words)) {
+    while (resolver->steps < MAX_STEPS && shell_next_command(&text, environment, &arguments, &words)) {
         bool had_python = resolver->command.python;
         if (!manager_activate(resolver->image, environment, words))
             follow(resolver, words);
@@ -210,7 +210,7 @@ static void follow_program(struct resolver *resolver, const char *path, string_v
 static void follow(struct resolver *resolver, string_vec words)
 {
     struct command *command = &resolver->command;
-    if (!words.count || ++resolver->steps > MOST_STEPS || resolver->depth >= DEEPEST)
+    if (!words.count || ++resolver->steps > MAX_STEPS || resolver->depth >= DEEPEST)
         return;
     command->launches_several_gpus |= is_multi_gpu_launcher(path_name(words.items[0]), words);
     const char *path = command_find(resolver->image, &command->environment, words.items[0]);

@@ -5,7 +5,7 @@
 
 #include <elf.h>
 
-enum { MOST_VERSIONS = 0x7fff };
+enum { MAX_VERSIONS = 0x7fff };
 
 #define FIELD(reader, base, type, field) \
     reader_number(reader, (base) + offsetof(type, field), sizeof(((type *)0)->field))
@@ -74,7 +74,7 @@ static bool read_segments(struct elf *elf, struct reader *dynamic)
 
 static void set_version(struct elf *elf, uint64_t index, struct elf_version version)
 {
-    index &= MOST_VERSIONS;
+    index &= MAX_VERSIONS;
     while (elf->versions.count <= index)
         vec_push(&elf->versions, (struct elf_version){0});
     elf->versions.items[index] = version;
@@ -83,7 +83,7 @@ static void set_version(struct elf *elf, uint64_t index, struct elf_version vers
 static void read_defined_versions(struct elf *elf, struct reader table)
 {
     elf->defines_versions = table.size;
-    for (uint64_t at = 0, next = 1, count = 0; next && count < MOST_VERSIONS; at += next, count++) {
+    for (uint64_t at = 0, next = 1, count = 0; next && count < MAX_VERSIONS; at += next, count++) {
         uint64_t index = FIELD(&table, at, Elf64_Verdef, vd_ndx);
         uint64_t name = FIELD(&table, at + FIELD(&table, at, Elf64_Verdef, vd_aux), Elf64_Verdaux, vda_name);
         next = FIELD(&table, at, Elf64_Verdef, vd_next);
@@ -96,11 +96,11 @@ static void read_defined_versions(struct elf *elf, struct reader table)
 static void read_needed_versions(struct elf *elf, struct reader table)
 {
     uint64_t count = 0;
-    for (uint64_t at = 0, next = 1; next && count < MOST_VERSIONS; at += next) {
+    for (uint64_t at = 0, next = 1; next && count < MAX_VERSIONS; at += next) {
         uint64_t file = FIELD(&table, at, Elf64_Verneed, vn_file);
         uint64_t entry = at + FIELD(&table, at, Elf64_Verneed, vn_aux);
         next = FIELD(&table, at, Elf64_Verneed, vn_next);
-        for (uint64_t step = 1; step && count < MOST_VERSIONS; entry += step, count++) {
+        for (uint64_t step = 1; step && count < MAX_VERSIONS; entry += step, count++) {
             uint64_t name = FIELD(&table, entry, Elf64_Vernaux, vna_name);
             uint64_t index = FIELD(&table, entry, Elf64_Vernaux, vna_other);
             bool weak = FIELD(&table, entry, Elf64_Vernaux, vna_flags) & VER_FLG_WEAK;

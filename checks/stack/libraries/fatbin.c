@@ -7,7 +7,7 @@
 #define CONTAINER_MAGIC 0xBA55ED50U
 enum { CONTAINER_HEADER = 16, ENTRY_HEADER = 48, KIND_PTX = 1, KIND_SASS = 2 };
 enum { FLAGS_COMPRESSED = 0xa000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
-enum { MOST_ARCHITECTURES = 128, MOST_GROUPS = 1024, MOST_PADDING = 4096 };
+enum { MAX_ARCHITECTURES = 128, MAX_GROUPS = 1024, MAX_PADDING = 4096 };
 /* nvcc's link step adds a cubin with no kernel, for its default architecture. It is 1.4 KB or less. */
 enum { SMALLEST_CUBIN_WITH_A_KERNEL = 1700 };
 
@@ -33,7 +33,7 @@ static bool add_once(architecture_vec *set, struct architecture architecture)
         if (compare_architectures(known, &architecture) == 0)
             return true;
     vec_push(set, architecture);
-    return set->count <= MOST_ARCHITECTURES;
+    return set->count <= MAX_ARCHITECTURES;
 }
 
 static bool same_set(const architecture_vec *a, const architecture_vec *b)
@@ -56,12 +56,12 @@ static bool count_container(struct device_code *code, architecture_vec set)
     set.items = arena_copy(set.items, set.count * sizeof *set.items);
     set.capacity = set.count;
     vec_push(&code->groups, (struct code_group){set, 1});
-    return code->groups.count <= MOST_GROUPS;
+    return code->groups.count <= MAX_GROUPS;
 }
 
 static bool read_container(struct walk *walk, uint64_t at, uint64_t end)
 {
-    struct architecture storage[MOST_ARCHITECTURES + 1];
+    struct architecture storage[MAX_ARCHITECTURES + 1];
     architecture_vec set = {storage, 0, array_count(storage)};
     bool has_kernels = false;
     while (at < end) {
@@ -101,7 +101,7 @@ struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size)
         struct reader header = {bytes, sizeof bytes, false};
         good = read(source, at, bytes, sizeof bytes);
         if (reader_u32(&header, 0) != CONTAINER_MAGIC) {
-            good = good && !reader_u32(&header, 0) && ++padding < MOST_PADDING;
+            good = good && !reader_u32(&header, 0) && ++padding < MAX_PADDING;
             at += 4;
             continue;
         }

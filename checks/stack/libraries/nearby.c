@@ -96,11 +96,11 @@ static void explain(struct problem *problem, struct image *image, const string_v
 
 void nearby_explain_missing(struct workload *workload, const struct python *python)
 {
-    enum { MOST_EXPLAINED = 32 };
+    enum { MAX_EXPLAINED = 32 };
     string_vec directories = {0};
     size_t explained = 0;
     vec_each (problem, &workload->problems) {
-        if (problem->kind != PROBLEM_MISSING || !soname_stem(problem->name) || ++explained > MOST_EXPLAINED)
+        if (problem->kind != PROBLEM_MISSING || !soname_stem(problem->name) || ++explained > MAX_EXPLAINED)
             continue;
         if (!directories.count)
             directories = nearby_directories(workload, python);

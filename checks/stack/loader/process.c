@@ -4,7 +4,7 @@
 #include "stack/loader/linking.h"
 #include "stack/loader/search.h"
 
-enum { MOST_OBJECTS = 5000 };
+enum { MAX_OBJECTS = 5000 };
 
 /* A map entry outlives a rewind, so an object counts only while it still holds its place. */
 static struct object *if_loaded(const struct process *process, struct object *object)
@@ -85,9 +85,8 @@ static void load_dependencies(struct process *process, size_t first)
         struct object *object = process->objects.items[i];
         vec_each (name, &object->elf->needed) {
             size_t count = process->objects.count;
-            if (count >= MOST_OBJECTS) {
-                process->image->unreadable =
-                    text_format("the job loads more than %d libraries", MOST_OBJECTS);
+            if (count >= MAX_OBJECTS) {
+                process->image->unreadable = text_format("the job loads more than %d libraries", MAX_OBJECTS);
                 return;
             }
             struct object *dependency = load(process, object, *name);

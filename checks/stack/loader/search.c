@@ -256,7 +256,7 @@ candidate_vec search_all(struct process *process, const struct object *requester
 
 string_vec search_places(struct process *process, const struct object *requester, const char *name)
 {
-    enum { MOST_SHOWN = 16 };
+    enum { MAX_SHOWN = 16 };
     string_vec lines = {0};
     if (strchr(name, '/'))
         return lines;
@@ -271,12 +271,12 @@ string_vec search_places(struct process *process, const struct object *requester
         string_vec shown = {0};
         vec_each (entry, &leg->path->entries) {
             const char *directory = image_directory(process->image, *entry);
-            if (shown.count < MOST_SHOWN && (directory || !strstr(*entry, "..")))
+            if (shown.count < MAX_SHOWN && (directory || !strstr(*entry, "..")))
                 strings_add_once(&shown, directory ? directory : *entry);
         }
         if (shown.count)
             vec_push(&lines, text_format("%s: %s%s", source, text_join(&shown, ":"),
-                                         shown.count < MOST_SHOWN ? "" : " ..."));
+                                         shown.count < MAX_SHOWN ? "" : " ..."));
     }
     return lines;
 }

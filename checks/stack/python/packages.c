@@ -5,14 +5,14 @@
 
 #include <ctype.h>
 
-enum { MOST_FILES = 512, DEEPEST_PACKAGE = 6 };
+enum { MAX_FILES = 512, DEEPEST_PACKAGE = 6 };
 
 /* Libraries that modules link are not modules: only those with an init function are imported. */
 static void find_files(struct image *image, const char *path, int depth, string_vec *modules,
                        string_vec *libraries)
 {
     const struct binary *binary = text_ends_with(path, ".so") ? image_binary(image, path) : NULL;
-    if (binary && modules->count + libraries->count < MOST_FILES) {
+    if (binary && modules->count + libraries->count < MAX_FILES) {
         bool is_module =
             elf_export(binary->elf, text_format("PyInit_%s", text_until(path_name(path), ".")), NULL);
         vec_push(is_module ? modules : libraries, path);

@@ -1,4 +1,4 @@
-#include "live/crew.h"
+#include "live/worker_pool.h"
 
 #include "base/clock.h"
 
@@ -21,7 +21,7 @@ static void note_signal(int number)
     told_to_stop |= number == SIGTERM;
 }
 
-struct crew *crew_new(double deadline, const struct crew_observer *observer)
+struct worker_pool *pool_new(double deadline, const struct pool_observer *observer)
 {
     sigset_t only_while_polling;
     sigemptyset(&only_while_polling);
@@ -34,31 +34,32 @@ struct crew *crew_new(double deadline, const struct crew_observer *observer)
     array_each (number, numbers)
         sigdelset(&mask_while_polling, *number);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* Otherwise a worker's orphans would be left to the job. */
-    return arena_copy(&(struct crew){.deadline = deadline, .observer = observer}, sizeof(struct crew));
+    return arena_copy(&(struct worker_pool){.deadline = deadline, .observer = observer},
+                      sizeof(struct worker_pool));
 }
 
-struct worker *crew_add(struct crew *crew, const struct environment *environment)
+struct worker *pool_add(struct worker_pool *pool, const struct environment *environment)
 {
     struct worker *worker = worker_start(environment);
-    vec_push(&crew->workers, worker);
+    vec_push(&pool->workers, worker);
     if (worker->pid)
-        crew->observer->worker_started(worker->pid);
+        pool->observer->worker_started(worker->pid);
     return worker;
 }
 
-void crew_move_deadline(struct crew *crew, double deadline)
+void pool_move_deadline(struct worker_pool *pool, double deadline)
 {
-    crew->deadline = deadline;
-    crew->observer->deadline_moved(deadline);
+    pool->deadline = deadline;
+    pool->observer->deadline_moved(deadline);
 }
 
-static void poll_once(struct crew *crew, struct pollfd *extra, size_t extra_count, double until)
+static void poll_once(struct worker_pool *pool, struct pollfd *extra, size_t extra_count, double until)
 {
-    struct pollfd *watched = calloc(extra_count + 2 * crew->workers.count + 1, sizeof *watched);
+    struct pollfd *watched = calloc(extra_count + 2 * pool->workers.count + 1, sizeof *watched);
     size_t count = 0;
     for (; watched && count < extra_count; count++)
         watched[count] = extra[count];
-    vec_each (worker, &crew->workers) {
+    vec_each (worker, &pool->workers) {
         const int descriptors[] = {(*worker)->socket, (*worker)->output};
         array_each (fd, descriptors)
             if (watched && *fd >= 0)
@@ -70,16 +71,16 @@ static void poll_once(struct crew *crew, struct pollfd *extra, size_t extra_coun
     for (size_t i = 0; watched && i < extra_count; i++)
         extra[i].revents = watched[i].revents;
     free(watched);
-    vec_each (worker, &crew->workers)
+    vec_each (worker, &pool->workers)
         worker_advance(*worker);
 }
 
-static size_t wait_until_reaped(struct crew *crew, const worker_vec *workers, double seconds)
+static size_t wait_until_reaped(struct worker_pool *pool, const worker_vec *workers, double seconds)
 {
     double until = clock_now() + seconds;
-    if (until > crew->deadline) /* Ending the workers is not a check, and is done however late it is. */
-        crew->observer->deadline_moved(until);
-    for (;; poll_once(crew, NULL, 0, until)) {
+    if (until > pool->deadline) /* Ending the workers is not a check, and is done however late it is. */
+        pool->observer->deadline_moved(until);
+    for (;; poll_once(pool, NULL, 0, until)) {
         size_t alive = 0;
         vec_each (worker, workers)
             alive += (*worker)->pid != 0;
@@ -88,11 +89,11 @@ static size_t wait_until_reaped(struct crew *crew, const worker_vec *workers, do
     }
 }
 
-static size_t kill_and_reap(struct crew *crew, const worker_vec *workers)
+static size_t kill_and_reap(struct worker_pool *pool, const worker_vec *workers)
 {
     vec_each (worker, workers)
         worker_abandon(*worker, OUTCOME_NOT_RUN);
-    return wait_until_reaped(crew, workers, seconds_to_die);
+    return wait_until_reaped(pool, workers, seconds_to_die);
 }
 
 /* What the workers started was killed with their groups, and has come to us. */
@@ -104,34 +105,34 @@ static void reap_orphans(void)
             usleep(1000);
 }
 
-size_t crew_dismiss(struct crew *crew, const worker_vec *workers)
+size_t pool_dismiss(struct worker_pool *pool, const worker_vec *workers)
 {
     vec_each (worker, workers)
         worker_dismiss(*worker);
-    size_t survivors = wait_until_reaped(crew, workers, seconds_to_exit) ? kill_and_reap(crew, workers) : 0;
-    if (workers == &crew->workers && !survivors)
+    size_t survivors = wait_until_reaped(pool, workers, seconds_to_exit) ? kill_and_reap(pool, workers) : 0;
+    if (workers == &pool->workers && !survivors)
         reap_orphans();
     return survivors;
 }
 
-void crew_poll(struct crew *crew, struct pollfd *extra, size_t extra_count, double until)
+void pool_poll(struct worker_pool *pool, struct pollfd *extra, size_t extra_count, double until)
 {
-    poll_once(crew, extra, extra_count, MIN(until, clock_now() + progress_interval));
+    poll_once(pool, extra, extra_count, MIN(until, clock_now() + progress_interval));
     if (told_to_stop) {
-        if (!kill_and_reap(crew, &crew->workers))
+        if (!kill_and_reap(pool, &pool->workers))
             reap_orphans();
         _exit(128 + SIGTERM);
     }
 }
 
-static void enforce_limits(struct crew *crew)
+static void enforce_limits(struct worker_pool *pool)
 {
     double now = clock_now();
-    vec_each (worker, &crew->workers) {
+    vec_each (worker, &pool->workers) {
         const struct step *step = worker_busy_with(*worker);
         if (step && step->stall_limit > 0 && now - step->last_reply >= step->stall_limit)
             worker_abandon(*worker, OUTCOME_STALLED);
-        else if (step && now >= crew->deadline)
+        else if (step && now >= pool->deadline)
             worker_abandon(*worker, OUTCOME_TIMED_OUT);
     }
 }
@@ -149,11 +150,11 @@ static bool is_better_cause(const struct step *step, const struct step *than)
            (is_primary != other_is_primary ? is_primary : step->ended < than->ended);
 }
 
-const struct step *crew_wait(struct crew *crew, const step_vec *steps, enum patience patience,
+const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, enum patience patience,
                              const char *activity)
 {
-    for (double started = clock_now();; crew_poll(crew, NULL, 0, crew->deadline)) {
-        enforce_limits(crew);
+    for (double started = clock_now();; pool_poll(pool, NULL, 0, pool->deadline)) {
+        enforce_limits(pool);
         const struct step *failure = NULL;
         bool pending = false;
         vec_each (step, steps) {
@@ -163,11 +164,11 @@ const struct step *crew_wait(struct crew *crew, const step_vec *steps, enum pati
         }
         if (!pending || (failure && patience == STOP_AT_FIRST_FAILURE))
             return failure;
-        crew->observer->waiting(activity, clock_now() - started);
+        pool->observer->waiting(activity, clock_now() - started);
     }
 }
 
-const struct step *crew_wait_for(struct crew *crew, struct step *step, const char *activity)
+const struct step *pool_wait_for(struct worker_pool *pool, struct step *step, const char *activity)
 {
-    return crew_wait(crew, &(step_vec){&step, 1, 1}, WAIT_FOR_ALL, activity);
+    return pool_wait(pool, &(step_vec){&step, 1, 1}, WAIT_FOR_ALL, activity);
 }
