@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "output/output.h"
-#include "request/image_config.h"
-#include "request/manifest.h"
+
+#include "request/request.h"
 
 #include <limits.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#define DEFAULT_MANIFEST "cudagate.yaml"
 static const double seconds_to_print = 5, seconds_before_progress = 1;
 
 /* The observer's calls carry no context, and there is one checker in a process. */
@@ -40,93 +39,6 @@ static void move_deadline(double deadline)
 }
 
 static const struct pool_observer observer = {note_worker, show_progress, move_deadline};
-
-static void read_image_config(const struct options *options, struct gate_request *request,
-                              struct report *report)
-{
-    struct image_config config;
-    struct error error;
-    request->root = file_real_path(&own_root, options->root);
-    if (!request->root || !file_is_directory(&own_root, request->root)) {
-        report_add(report, F_USAGE_INVALID, "--root: %s is not a directory", options->root);
-    } else if (!image_config_read(options->config, &config, &error)) {
-        report_add(report, F_USAGE_INVALID, "%s", error.message);
-    } else {
-        request->environment = config.environment;
-        request->working_directory = config.working_directory;
-        request->command = request->command.count ? request->command : config.command;
-    }
-}
-
-/* The variables of an unpacked image stand in for our own, and their paths lie inside it. */
-static void read_manifest(const struct options *options, const struct gate_request *request,
-                          struct spec *spec, struct report *report)
-{
-    const struct root root = {request->root};
-    const char *named_inside =
-        request->root ? environment_value(&request->environment, "CUDAGATE_MANIFEST") : NULL;
-    if (options->manifest)
-        manifest_read_file(spec, report, &own_root, options->manifest);
-    else if (named_inside)
-        manifest_read_file(spec, report, &root, named_inside);
-    else if (file_exists(&root, "/etc/" DEFAULT_MANIFEST) ||
-             file_list(&root, "/etc", DEFAULT_MANIFEST).count) /* a dangling link */
-        manifest_read_file(spec, report, &root, "/etc/" DEFAULT_MANIFEST);
-    string_vec settings =
-        text_words(request->root ? environment_get(&request->environment, "CUDAGATE_SET") : NULL, ";");
-    vec_each (setting, &options->settings)
-        vec_push(&settings, *setting);
-    vec_each (setting, &settings)
-        if (strchr(*setting, '='))
-            manifest_read_setting(spec, report, *setting);
-}
-
-static void check_layout(const struct job_layout *layout, struct report *report)
-{
-    const char *lacking = layout->members < 1                       ? "the number of nodes (--nodes)"
-                          : layout->member < 0                      ? "this node's rank (--node-rank)"
-                          : !layout->address && layout->members > 1 ? "node 0's address (--join-address)"
-                                                                    : NULL;
-    if (lacking)
-        report_add(report, F_USAGE_INVALID,
-                   "smoke.nccl.scope is job, and neither the launcher's variables nor an option gives %s",
-                   lacking);
-    else if (layout->member >= layout->members || layout->members > MAX_MEMBERS)
-        report_add(report, F_USAGE_INVALID, "this is node %d of %d; nodes count from 0, up to %d",
-                   layout->member, layout->members, MAX_MEMBERS);
-}
-
-static struct gate_request read_request(const struct checker *checker, struct spec *spec,
-                                        struct report *report)
-{
-    const struct options *options = checker->options;
-    char directory[PATH_MAX];
-    struct gate_request request = {
-        .spec = spec,
-        .environment = checker->environment,
-        .observer = &observer,
-        .working_directory = text_format("%s", getcwd(directory, sizeof directory) ? directory : "/"),
-        .wants_every_detail =
-            options->format == FORMAT_JSON || options->report_file || options->verb == VERB_INSPECT};
-    for (char **word = options->command; *word; word++)
-        vec_push(&request.command, *word);
-    check_begin(report, CHECK_MANIFEST);
-    if (options->mistake)
-        report_add(report, F_USAGE_INVALID, "%s", options->mistake);
-    else if (options->root)
-        read_image_config(options, &request, report);
-    read_manifest(options, &request, spec, report);
-
-    bool is_on_host = options->verb == VERB_RUN || options->verb == VERB_CHECK;
-    spec->mode = options->has_mode ? options->mode : is_on_host ? spec->mode : MODE_ENFORCE;
-    spec->targets = options->targets.count ? options->targets : spec->targets;
-    spec->nccl_spans_job &= spec->smoke[TEST_NCCL] != SMOKE_OFF;
-    request.deadline = checker->started + (options->timeout > 0 ? options->timeout : spec->timeout);
-    request.layout = launcher_layout(&checker->environment, options->layout);
-    if (is_on_host && spec->nccl_spans_job)
-        check_layout(&request.layout, report);
-    return request;
-}
 
 static void conclude(const struct checker *checker, const struct report *report, const struct gate *gate)
 {
@@ -163,10 +75,12 @@ void checker_run(void *context)
 {
     const struct checker *checker = context;
     const struct options *options = checker->options;
-    struct spec spec = manifest_defaults();
-    struct report report = {.is_strict = options->is_strict};
+    struct spec spec = spec_defaults();
+    struct report report = {.spec = &spec};
     shared = checker->shared;
-    struct gate_request request = read_request(checker, &spec, &report);
+    struct gate_request request = request_read(options, &checker->environment, &spec, &report);
+    request.observer = &observer;
+    request.deadline = checker->started + spec.timeout;
     shared->mode = (int)spec.mode;
     shared->may_pass_unchecked =
         !spec_expects_something(&spec) && !report.findings.count && !options->is_strict;
@@ -175,10 +89,10 @@ void checker_run(void *context)
         shared->exit_code = 0;
         return;
     }
-    report.ignored = spec.ignored;
+
     const struct gate *gate = report.findings.count ? NULL : run_gate(options, &request, &report);
     vec_each (finding, &report.findings)
-        if (options->root && !options->config && (*finding)->check != CHECK_MANIFEST)
+        if (options->root && !options->config && (*finding)->scope.check != CHECK_MANIFEST)
             finding_note(*finding,
                          "without --config, the image's variables, such as LD_LIBRARY_PATH, are unknown");
     conclude(checker, &report, gate);
@@ -187,14 +101,16 @@ void checker_run(void *context)
 void checker_report_failure(void *context)
 {
     const struct checker *checker = context;
-    struct report report = {0};
+    struct report report = {.spec = &(struct spec){.is_strict = checker->options->is_strict}};
     shared = checker->shared;
-    check_begin(&report, shared->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
+    struct scope scope = check_begin(&report, shared->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
     if (checker->ending.timed_out)
-        report_add(&report, F_DEADLINE_PASSED,
+        report_add(scope, F_DEADLINE_PASSED,
                    "the checks had not finished at the deadline; a file system may be hanging");
     else
-        check_cannot(&report, !shared->may_pass_unchecked || checker->options->verb > VERB_CHECK,
+        check_cannot(scope,
+                     shared->may_pass_unchecked && checker->options->verb <= VERB_CHECK ? REQUIRED_NEVER
+                                                                                        : REQUIRED_ALWAYS,
                      "the checker died (%s)",
                      checker->ending.crash_signal ? strsignal(checker->ending.crash_signal)
                                                   : "it exited early")

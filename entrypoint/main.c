@@ -1,6 +1,7 @@
 /* This process only waits and execs. All checking happens in a child, so the job inherits nothing of it. */
 #include "base/clock.h"
 #include "base/escape.h"
+#include "base/trace.h"
 #include "checker.h"
 #include "commands/copy.h"
 #include "commands/explain.h"
@@ -59,6 +60,8 @@ int main(int argc, char **argv)
 {
     struct environment environment = environment_from(environ);
     struct options options = options_parse(argv + (argc > 0), &environment);
+    if (options.is_verbose)
+        trace_enable();
     if (options.verb >= VERB_EXPLAIN)
         return run_utility(&options);
     bool has_job = options.verb == VERB_RUN && *options.command;
@@ -68,8 +71,7 @@ int main(int argc, char **argv)
     sigset_t signals = signals_take_over();
     struct checker checker = {.options = &options, .environment = environment, .started = clock_now()};
     checker.shared = shared_state_new(
-        checker.started + (options.timeout > 0 ? options.timeout : manifest_defaults().timeout),
-        options.mode);
+        checker.started + (options.timeout > 0 ? options.timeout : spec_defaults().timeout), options.mode);
     int stop_signal = run_checker(&checker, &signals);
     if (stop_signal)
         return 128 + stop_signal;

@@ -131,9 +131,9 @@ static struct proposals propose_changes(const struct gate *gate)
 static bool has_same_finding(const struct report *report, const struct finding *finding, bool as_severe)
 {
     vec_each (other, &report->findings)
-        if ((*other)->id == finding->id && text_equal((*other)->workload, finding->workload) &&
+        if ((*other)->id == finding->id && text_equal((*other)->scope.workload, finding->scope.workload) &&
             text_equal((*other)->subject, finding->subject) &&
-            (!as_severe || (*other)->severity <= finding->severity))
+            (!as_severe || policy_is_error(*other) || !policy_is_error(finding)))
             return true;
     return false;
 }
@@ -160,7 +160,7 @@ static bool can_be_mended(const struct finding *finding)
                                           F_LIBRARY_ABSENT,   F_DRIVER_OFF_PATH};
     array_each (id, ids)
         if (finding->id == *id)
-            return !finding->fix_variable && finding->severity != SEVERITY_IGNORED;
+            return !finding->fix_variable && policy_ruling(finding).severity != SEVERITY_IGNORED;
     return false;
 }
 
@@ -169,16 +169,16 @@ static void try_change(struct gate *gate, const struct change *change, bool on_h
     struct command command = gate->command;
     command.environment = environment_with(&command.environment, change->variable, change->value);
     struct stack stack = collect_stack(gate, &command);
-    struct report trial = {.ignored = gate->report->ignored};
-    judge_files(gate, &stack, &trial, on_host);
-    vec_each (finding, &trial.findings)
+    struct report *trial = report_new_trial(gate->report);
+    judge_files(gate, &stack, trial, on_host);
+    vec_each (finding, &trial->findings)
         if (!has_same_finding(gate->report, *finding, true))
             return;
     if (loses_a_library(&gate->stack, &stack))
         return;
     vec_each (each, &gate->report->findings) {
         struct finding *finding = *each;
-        if (can_be_mended(finding) && !has_same_finding(&trial, finding, false)) {
+        if (can_be_mended(finding) && !has_same_finding(trial, finding, false)) {
             finding_fix(finding, "%s: %s=%s", change->advice, change->variable, escape_shell(change->value));
             finding->fix_variable = change->variable;
             finding->fix_value = change->value;

@@ -29,6 +29,7 @@ static struct gate *collect(const struct gate_request *request, struct report *r
     gate->report = report;
     gate->image = image_new(request->root, request->working_directory);
     gate->command = command_resolve(gate->image, &request->environment, request->command);
+    report->command_uses_nccl = gate->command.launches_several_gpus;
     gate->stack = collect_stack(gate, &gate->command);
     report->checks[CHECK_LIBRARIES].seconds = clock_now() - started;
 
@@ -55,19 +56,20 @@ void judge_files(const struct gate *gate, const struct stack *stack, struct repo
     judge_libraries(report, stack, spec);
     judge_versions(report, stack, spec);
     if (on_host && stack->driver.loaded.kind == DRIVER_REAL)
-        judge_driver_libraries(report, stack, spec);
+        judge_driver_libraries(report, stack);
     size_t first = report->findings.count;
-    judge_driver_file(report, stack, !on_host);
+    judge_driver_file(report, stack, &gate->command, !on_host);
     if (on_host && !has_driver_library(stack) && report->findings.count == first &&
         !spec_admits_gpu_count(spec, 0) && (stack->driver_was_sought || !gate->host.kernel.gpu_nodes)) {
-        check_begin(report, CHECK_DRIVER);
-        judge_absent_driver(report,
+        struct scope scope = check_begin(report, CHECK_DRIVER);
+        /* A shell may yet put the driver on the path. */
+        if (stack->driver.off_path) {
+            scope.confidence = gate->command.confidence;
+            scope.doubt = gate->command.doubt;
+        }
+        judge_absent_driver(scope,
                             (struct driver_evidence){.files = &stack->driver, .kernel = &gate->host.kernel});
     }
-    /* A shell may yet put the driver on the path. */
-    bool driver_is_near = stack->driver.off_path || stack->driver.shadowed.kind == DRIVER_REAL || !on_host;
-    if (driver_is_near && gate->command.indirect_through)
-        soften_if_guessed(report, first, stack, stack->workloads.items[0], spec);
 }
 
 /* What we could not read, the job's loader could have: so nothing that we saw is proof. */
@@ -76,8 +78,8 @@ static bool files_were_readable(struct gate *gate)
     const char *obstacle =
         mapping_was_cut_short() ? "a library was cut short while it was being read" : gate->image->unreadable;
     if (obstacle) {
-        check_begin(gate->report, CHECK_LIBRARIES);
-        check_cannot(gate->report, spec_expects_something(gate->request.spec), "%s", obstacle);
+        check_cannot(check_begin(gate->report, CHECK_LIBRARIES), REQUIRED_IF_ANYTHING_IS_EXPECTED, "%s",
+                     obstacle);
     }
     return !obstacle;
 }
@@ -103,7 +105,7 @@ static void skip_the_rest(struct report *report, const char *reason)
 struct gate *gate_image(const struct gate_request *request, struct report *report)
 {
     struct gate *gate = collect(request, report);
-    bool is_sound = judge_image(gate, false) && !report_has_error_in(report, 81, 81);
+    bool is_sound = judge_image(gate, false) && !report_has_error_of(report, EXIT_LIBRARIES);
     vec_each (target, &request->spec->targets) {
         const char *support = is_sound
                                   ? judge_target(report, &gate->stack, &gate->command, request->spec, target)
@@ -124,11 +126,10 @@ static void insist_on_required_checks(struct gate *gate)
         enum check check = CHECK_SMOKE_CUDA + test;
         bool is_told = false;
         vec_each (finding, &report->findings)
-            is_told |= (*finding)->check == check || (*finding)->severity == SEVERITY_IGNORED;
+            is_told |= (*finding)->scope.check == check;
         if (spec->smoke[test] == SMOKE_REQUIRED && !is_told &&
-            text_equal(check_status(report, check), "skipped")) {
-            report->check = check;
-            check_cannot(report, true, "%s", report->checks[check].reason);
+            check_status(report, check) == STATUS_SKIPPED) {
+            check_cannot(check_begin(report, check), REQUIRED_ALWAYS, "%s", report->checks[check].reason);
         }
     }
 }
@@ -142,11 +143,13 @@ struct gate *gate_check(const struct gate_request *request, struct report *repor
     gate->driver_version = gate->host.kernel.version;
     bool was_judged = judge_image(gate, true);
 
-    if (was_judged && !report_has_error_in(report, 80, 90) && gate->stack.driver.loaded.kind == DRIVER_REAL) {
+    if (was_judged && !report_has_error_of(report, EXIT_LIBRARIES) &&
+        !report_has_error_of(report, EXIT_VERSIONS) && !report_has_error_of(report, EXIT_NO_DRIVER) &&
+        gate->stack.driver.loaded.kind == DRIVER_REAL) {
         run_live_stage(gate);
     } else if (was_judged && !report_has_error(report) && !spec_admits_gpu_count(spec, 0)) {
-        check_begin(report, CHECK_GPUS);
-        check_cannot(report, spec_needs_the_driver(spec) || spec->driver.place, "%s",
+        check_cannot(check_begin(report, CHECK_GPUS),
+                     spec->driver.is_set ? REQUIRED_ALWAYS : REQUIRED_IF_DRIVER_IS_NEEDED, "%s",
                      gate->stack.driver_was_sought ? "no usable libcuda.so.1 was found"
                                                    : "the live tests need glibc, which this image lacks");
     }

@@ -6,11 +6,12 @@
 #include "live/gpu.h"
 #include "live/worker_pool.h"
 #include "rules/fit/target_rules.h"
-#include "verdict/report.h"
+#include "rules/image/command_rules.h"
+#include "rules/outcome.h"
 
 struct gate_request {
     const struct spec *spec;
-    const char *root; /* NULL for our own */
+    struct root root;
     const char *working_directory;
     struct environment environment;
     string_vec command;

@@ -91,16 +91,16 @@ static void list_gpus(struct gate *gate, const struct step *start)
 static void explain_no_gpu(struct live *live, const struct step *start)
 {
     struct gate *gate = live->gate;
-    struct report trial = {0};
+    struct report *trial = report_new_trial(gate->report);
     if (start->outcome != OUTCOME_TIMED_OUT)
         await_health(live);
     struct driver_evidence evidence = {&gate->stack.driver, &gate->host.kernel, visible_devices(gate),
                                        live->health};
-    judge_failed_start(&trial, evidence, start);
-    if (spec_admits_gpu_count(gate->request.spec, 0) && report_has_error_in(&trial, 90, 90))
+    judge_failed_start(check_begin(trial, CHECK_DRIVER), evidence, start);
+    if (spec_admits_gpu_count(gate->request.spec, 0) && report_has_error_of(trial, EXIT_NO_DRIVER))
         check_skip(gate->report, CHECK_DRIVER, "this host has no GPU, which the manifest allows");
     else
-        judge_failed_start(gate->report, evidence, start);
+        judge_failed_start(check_begin(gate->report, CHECK_DRIVER), evidence, start);
 }
 
 /* Returns whether there are GPUs. */
@@ -113,14 +113,14 @@ static bool start_driver(struct live *live)
     start_health(live);
     pool_wait_for(gate->pool, start, "starting the driver");
 
-    check_begin(gate->report, CHECK_DRIVER);
+    struct scope scope = check_begin(gate->report, CHECK_DRIVER);
     gate->report->checks[CHECK_DRIVER].seconds = start->ended - start->started;
     uint32_t api = (uint32_t)step_number(start, "api_version", 0, 0);
     if (api)
         gate->driver_cuda = VERSION(api / 1000, api % 1000 / 10);
     if (start->outcome == OUTCOME_UNCHECKED) {
-        check_cannot(gate->report, spec_needs_the_driver(spec), "%s", start->detail);
-        judge_driver_version(gate->report, spec, gate->driver_version);
+        check_cannot(scope, REQUIRED_IF_DRIVER_IS_NEEDED, "%s", start->detail);
+        judge_driver_version(scope, spec, gate->driver_version);
         return false;
     }
     if (step_succeeded(start))
@@ -142,12 +142,12 @@ static void judge_driver(struct live *live)
         gate->driver_version = loaded->version;
     struct driver_offer offer = {gate->driver_version, gate->driver_cuda,
                                  loaded->is_compat && !text_equal(loaded->version, gate->driver_version)};
-    enum driver_support support = judge_driver_fit(gate->report, &gate->stack, gate->request.spec, offer,
-                                                   nccl_matters(gate->request.spec, &gate->command));
+    struct scope scope = check_begin(gate->report, CHECK_DRIVER);
+    enum driver_support support = judge_driver_fit(scope, &gate->stack, offer);
     if (stack_cuda(&gate->stack).count)
-        check_remark(gate->report, "%s for CUDA %s", driver_support_text(support),
+        check_remark(scope, "%s for CUDA %s", driver_support_text(support),
                      version_text(stack_cuda(&gate->stack)));
-    judge_driver_version(gate->report, gate->request.spec, gate->driver_version);
+    judge_driver_version(scope, gate->request.spec, gate->driver_version);
 }
 
 static void judge_inventory(struct gate *gate)
@@ -158,14 +158,12 @@ static void judge_inventory(struct gate *gate)
         any_has_code |= gpu->is_ours && gpu->has_code;
     judge_host(gate->report, &gate->host, spec, gate->gpus.count > 1 && stack_library(&gate->stack, "nccl"));
     judge_gpus(gate->report, &gate->gpus, spec);
-    bool uses_nccl = nccl_matters(spec, &gate->command) &&
-                     (gate->gpus.count > 1 || spec->nccl_spans_job || gate->request.layout.members > 1);
+    bool has_no_peer = gate->gpus.count == 1 && !spec->nccl_spans_job && gate->request.layout.members <= 1;
     vec_each (gpu, &gate->gpus)
         if (gpu->is_ours)
-            judge_device_code(
-                gate->report, &gate->stack, spec,
-                (struct gpu_to_judge){gpu->index, gpu->capability, gate->driver_cuda, uses_nccl,
-                                      any_has_code && !gpu->has_code && !spec->gpu_count.place});
+            judge_device_code(check_begin(gate->report, CHECK_DEVICE_CODE), &gate->stack,
+                              (struct gpu_to_judge){gpu->index, gpu->capability, gate->driver_cuda,
+                                                    has_no_peer, any_has_code && !gpu->has_code});
 }
 
 /* Says why, where the test will not run. */
@@ -182,8 +180,7 @@ static bool test_is_wanted(struct gate *gate, enum live_test test)
     } else if (is_lone_nccl && !gate->request.layout.shares_node) {
         check_skip(gate->report, check, "there is only one GPU");
     } else if (test != TEST_CUDA && library->is_static) {
-        check_begin(gate->report, check);
-        check_cannot(gate->report, smoke == SMOKE_REQUIRED,
+        check_cannot(check_begin(gate->report, check), REQUIRED_IF_TEST_IS,
                      "%s is linked statically into %s, so no worker can load it", library->kind->title,
                      library->path);
     } else {
@@ -222,15 +219,13 @@ static bool passed_everything(const struct gpu_test *test, const struct spec *sp
 static void judge_contexts(struct live *live, bool others_suffice, bool is_cuda_test)
 {
     struct gate *gate = live->gate;
-    check_begin(gate->report, is_cuda_test ? CHECK_SMOKE_CUDA : CHECK_GPUS);
-    struct step_context context = {TEST_CUDA, spec_needs_the_driver(gate->request.spec), false,
-                                   others_suffice};
+    struct scope scope = check_begin(gate->report, is_cuda_test ? CHECK_SMOKE_CUDA : CHECK_GPUS);
+    struct step_context context = {TEST_CUDA, REQUIRED_IF_DRIVER_IS_NEEDED, false, others_suffice};
     vec_each (test, &live->tests)
-        judge_step(gate->report, test->rank.gpu, step_failed(test->start) ? test->start : test->attach,
-                   context);
-    check_begin(gate->report, CHECK_GPUS);
+        judge_step(scope, test->rank.gpu, step_failed(test->start) ? test->start : test->attach, context);
+    scope = check_begin(gate->report, CHECK_GPUS);
     vec_each (test, &live->tests)
-        judge_free_memory(gate->report, test->rank.gpu, gate->request.spec, others_suffice);
+        judge_free_memory(scope, test->rank.gpu, gate->request.spec, others_suffice);
 }
 
 static void judge_test(struct live *live, enum live_test kind, bool others_suffice)
@@ -238,7 +233,7 @@ static void judge_test(struct live *live, enum live_test kind, bool others_suffi
     struct gate *gate = live->gate;
     struct check_result *result = &gate->report->checks[CHECK_SMOKE_CUDA + kind];
     size_t ran = 0, passed = 0;
-    check_begin(gate->report, CHECK_SMOKE_CUDA + kind);
+    struct scope scope = check_begin(gate->report, CHECK_SMOKE_CUDA + kind);
     vec_each (test, &live->tests) {
         const struct step *step = test->steps[kind];
         if (!step || step->outcome == OUTCOME_NOT_RUN || !step_succeeded(test->attach))
@@ -246,16 +241,18 @@ static void judge_test(struct live *live, enum live_test kind, bool others_suffi
         ran++;
         passed += step_succeeded(step);
         result->seconds = MAX(result->seconds, step->ended - step->started);
-        judge_step(gate->report, test->rank.gpu, step,
-                   (struct step_context){kind, gate->request.spec->smoke[kind] == SMOKE_REQUIRED,
+        judge_step(scope, test->rank.gpu, step,
+                   (struct step_context){kind, REQUIRED_IF_TEST_IS,
                                          kind != TEST_CUDA &&
                                              may_be_compiling(gate, tested_library(kind), test->rank.gpu),
                                          others_suffice});
     }
+    if (ran && passed == ran)
+        check_pass(scope);
     if (!ran)
         check_skip(gate->report, CHECK_SMOKE_CUDA + kind, "no GPU got as far as this test");
     else
-        check_remark(gate->report, "passed on %zu of %zu GPU%s", passed, live->tests.count,
+        check_remark(scope, "passed on %zu of %zu GPU%s", passed, live->tests.count,
                      live->tests.count == 1 ? "" : "s");
 }
 
@@ -278,7 +275,7 @@ static void run_tests(struct live *live)
 {
     struct gate *gate = live->gate;
     const struct spec *spec = gate->request.spec;
-    bool wanted[TEST_COUNT], needs_context = spec->gpu_free_memory.place;
+    bool wanted[TEST_COUNT], needs_context = spec->gpu_free_memory.is_set;
     for (enum live_test kind = 0; kind < TEST_COUNT; kind++)
         needs_context |= wanted[kind] = test_is_wanted(gate, kind);
     vec_each (gpu, &gate->gpus)
@@ -292,12 +289,12 @@ static void run_tests(struct live *live)
     vec_each (test, &live->tests)
         if (passed_everything(test, spec))
             vec_push(&ranks, test->rank);
-    bool others_suffice = ranks.count && !spec->gpu_count.place;
+    bool others_suffice = ranks.count > 0;
     judge_contexts(live, others_suffice, wanted[TEST_CUDA]);
     for (enum live_test kind = 0; kind < TEST_NCCL; kind++)
         if (wanted[kind])
             judge_test(live, kind, others_suffice);
-    if (wanted[TEST_NCCL] && !report_has_error(gate->report))
+    if (wanted[TEST_NCCL] && !report_is_blocked(gate->report))
         run_nccl_stage(gate, &ranks);
 }
 
@@ -308,14 +305,13 @@ void run_live_stage(struct gate *gate)
     if (start_driver(&live)) {
         judge_driver(&live);
         judge_inventory(gate);
-        if (!report_has_error(gate->report))
+        if (!report_is_blocked(gate->report))
             run_tests(&live);
     }
     finish_health(&live);
     size_t stuck = pool_dismiss(gate->pool, &gate->pool->workers);
     if (stuck) {
-        check_begin(gate->report, CHECK_GPUS);
-        report_add(gate->report, F_WORKER_STUCK, "%zu worker%s did not die of SIGKILL", stuck,
-                   stuck == 1 ? "" : "s");
+        report_add(check_begin(gate->report, CHECK_GPUS), F_WORKER_STUCK,
+                   "%zu worker%s did not die of SIGKILL", stuck, stuck == 1 ? "" : "s");
     }
 }

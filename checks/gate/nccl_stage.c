@@ -153,7 +153,7 @@ static void diagnose(struct gate *gate, const rank_vec *ranks, struct finding *f
     size_t rounds = ranks->count > 2 && !diagnosis.was_cut_short ? ranks->count - 1 + ranks->count % 2 : 0;
     for (size_t round = 0; round < rounds && try_round_of_pairs(gate, ranks, round, &diagnosis);)
         round++;
-    judge_nccl_diagnosis(gate->report, &diagnosis, finding);
+    judge_nccl_diagnosis(&diagnosis, finding);
 }
 
 /* Learns the id, and this node's ranks among all. Returns whether the test can go on. */
@@ -172,7 +172,7 @@ static bool gather(struct gate *gate, struct attempt *attempt, struct meeting *m
         meeting->id = step_text(attempt->id, "id", 0);
     }
     if (spans_job && !rendezvous(gate->pool, &gate->command.environment, meeting)) {
-        judge_meeting(gate->report, meeting);
+        judge_meeting(check_begin(gate->report, CHECK_SMOKE_NCCL), meeting);
         return false;
     }
     attempt->run.rank_count = meeting->rank_count;
@@ -181,12 +181,9 @@ static bool gather(struct gate *gate, struct attempt *attempt, struct meeting *m
 
 static void judge_failure(struct gate *gate, const struct attempt *attempt, bool workers_are_gone)
 {
-    const struct spec *spec = gate->request.spec;
     enum outcome outcome = attempt->run.failure->outcome;
-    struct finding *finding = judge_nccl_failure(gate->report, &attempt->run, &gate->host,
-                                                 spec->smoke[TEST_NCCL] == SMOKE_REQUIRED);
-    if (!nccl_matters(spec, &gate->command) && outcome != OUTCOME_WRONG_RESULT)
-        finding_excuse(finding, "nothing says that the job uses NCCL");
+    struct scope scope = scope_with(check_begin(gate->report, CHECK_SMOKE_NCCL), CONCERNS_ONLY_NCCL);
+    struct finding *finding = judge_nccl_failure(scope, &attempt->run, &gate->host);
     bool is_a_mystery =
         finding->id == F_NCCL_TEST_FAILED && (outcome == OUTCOME_STALLED || outcome == OUTCOME_WRONG_RESULT);
     if (is_a_mystery && workers_are_gone && attempt->ranks.count > 1 && !attempt->run.may_be_compiling) {
@@ -213,15 +210,14 @@ static bool can_run(struct gate *gate, const rank_vec *ranks)
     const char *reason = NULL;
     if (gate->request.layout.shares_node && !has_peers) {
         reason = "other copies of cudagate share this node";
-        report_add(gate->report, F_NCCL_SHARED_NODE,
+        report_add(check_begin(gate->report, CHECK_SMOKE_NCCL), F_NCCL_SHARED_NODE,
                    "NCCL was not tested: %s, and each tests only its own GPU", reason);
     } else if (is_mig || !has_code) {
         reason = is_mig ? "NCCL does not support MIG instances" : "NCCL has no code for these GPUs";
     } else if (ranks->count < (has_peers ? 1 : 2)) {
         reason = gate->gpus.count == 1 ? "there is only one GPU" : "fewer than two GPUs can be used";
         if (gate->gpus.count == 1 && spec->smoke[TEST_NCCL] == SMOKE_REQUIRED) {
-            check_begin(gate->report, CHECK_GPUS);
-            report_add(gate->report, F_GPU_COUNT,
+            report_add(check_begin(gate->report, CHECK_GPUS), F_GPU_COUNT,
                        "the manifest requires the NCCL test, which needs 2 GPUs, and the container has 1");
         }
     }
@@ -233,7 +229,7 @@ static bool can_run(struct gate *gate, const rank_vec *ranks)
 void run_nccl_stage(struct gate *gate, const rank_vec *ranks)
 {
     const struct spec *spec = gate->request.spec;
-    check_begin(gate->report, CHECK_SMOKE_NCCL);
+    struct scope scope = check_begin(gate->report, CHECK_SMOKE_NCCL);
     if (!can_run(gate, ranks))
         return;
     double started = clock_now();
@@ -246,12 +242,12 @@ void run_nccl_stage(struct gate *gate, const rank_vec *ranks)
         queue_collectives(gate, &attempt, meeting.id, meeting.first_rank, stall_limit);
         passed = await(gate, &attempt, "testing NCCL");
     }
-    if (passed && spec->bus_bandwidth.place) {
+    if (passed && spec->bus_bandwidth.is_set) {
         queue_on_all(&attempt, (struct step){.command = WIRE_NCCL_BANDWIDTH});
         passed = await(gate, &attempt, "measuring NCCL's bandwidth");
     }
     if (passed)
-        judge_nccl_pass(gate->report, &attempt.run, &gate->host, spec);
+        judge_nccl_pass(scope, &attempt.run, &gate->host, spec);
     bool workers_are_gone = dismiss(gate, &attempt);
     if (attempt.run.failure)
         judge_failure(gate, &attempt, workers_are_gone);

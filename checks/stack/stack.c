@@ -72,8 +72,11 @@ static void discover(struct collector *collector)
         find_python(collector);
         if (stack->python)
             discover_packages(collector);
-        if (stack->workloads.count && command->program && !command->python && !stack->guess)
-            stack->guess = text_format("%s is not Python, and may never start it", command->program);
+        if (stack->workloads.count && command->program && !command->python &&
+            stack->confidence == CONFIDENCE_CERTAIN) {
+            stack->confidence = CONFIDENCE_LIKELY;
+            stack->doubt = text_format("%s is not Python, and may never start it", command->program);
+        }
     }
     if (!stack->workloads.count)
         add(collector, bare_workload(collector));
@@ -110,9 +113,8 @@ struct stack stack_collect(const struct stack_request *request)
     const struct command *command = request->command;
     struct collector collector = {
         .request = request, .image = request->image, .environment = &command->environment};
-    if (command->indirect_through)
-        collector.stack.guess =
-            text_format("%s may change the interpreter and the variables", command->indirect_through);
+    collector.stack.confidence = command->confidence;
+    collector.stack.doubt = command->doubt;
     if (request->workloads.count)
         load_named(&collector);
     else

@@ -17,8 +17,9 @@ struct stack_request {
 struct stack {
     VEC(struct workload *) workloads; /* the job's own comes first */
     const struct python *python;
-    const char *why_no_python; /* where one was named or found, and could not be read */
-    const char *guess;         /* why the job may load something else, or NULL */
+    const char *why_no_python;  /* where one was named or found, and could not be read */
+    enum confidence confidence; /* that the job loads what was modelled */
+    const char *doubt;          /* why it may load something else */
     wheel_damage_vec wheel_damage;
     struct driver_files driver;
     bool driver_was_sought;

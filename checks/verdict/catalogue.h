@@ -1,9 +1,23 @@
-/* The catalogue of findings and exit codes. */
+/* Every finding: its constant, id, exit code and usual severity; its cause; what a user would see without
+ * cudagate; and the remedy. `cudagate explain` and docs/findings.md are made from these rows.
+ * An id is never renamed or reused. */
 #pragma once
 
-#include "verdict/catalogue_rows.h"
+#include "verdict/exit_codes.h"
+#include "verdict/findings/command.h"
+#include "verdict/findings/fit.h"
+#include "verdict/findings/libraries.h"
+#include "verdict/findings/nccl.h"
+#include "verdict/findings/node.h"
+#include "verdict/findings/request.h"
 
-#include <stddef.h>
+#define FINDINGS(X)       \
+    REQUEST_FINDINGS(X)   \
+    COMMAND_FINDINGS(X)   \
+    LIBRARIES_FINDINGS(X) \
+    FIT_FINDINGS(X)       \
+    NODE_FINDINGS(X)      \
+    NCCL_FINDINGS(X)
 
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_IGNORED };
 
@@ -19,12 +33,3 @@ struct catalogue_entry {
 
 extern const struct catalogue_entry catalogue[FINDING_COUNT];
 const struct catalogue_entry *catalogue_find(const char *id);
-
-struct exit_code_entry {
-    int code;
-    const char *meaning;
-};
-
-const struct exit_code_entry *exit_codes(size_t *count);
-/* Who must act, in a few words. */
-const char *exit_code_advice(int code);

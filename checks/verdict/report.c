@@ -1,6 +1,8 @@
 #include "verdict/report.h"
 
-enum { MAX_EVIDENCE = 48, UNHEALTHY_GPU = 103 };
+#include <assert.h>
+
+enum { MAX_EVIDENCE = 48, FIRST_TEST_CHECK = CHECK_COUNT - TEST_COUNT };
 
 #define FORMAT_INTO(destination, format)                 \
     do {                                                 \
@@ -10,19 +12,47 @@ enum { MAX_EVIDENCE = 48, UNHEALTHY_GPU = 103 };
         va_end(arguments);                               \
     } while (0)
 
-const char *check_name(enum check check)
+struct report *report_new_trial(const struct report *report)
 {
-    static const char *const names[CHECK_COUNT] = {
-        "manifest",    "command", "libraries",  "versions",    "driver",       "host",      "gpus",
-        "device-code", "health",  "smoke-cuda", "smoke-cudnn", "smoke-cublas", "smoke-nccl"};
-    return names[check];
+    struct report *trial = arena_new(struct report);
+    trial->spec = report->spec;
+    trial->command_uses_nccl = report->command_uses_nccl;
+    return trial;
 }
 
-void check_begin(struct report *report, enum check check)
+void report_measure(struct report *report, struct measurement measurement)
 {
-    report->check = check;
+    assert(measurement.name && measurement.unit);
+    vec_push(&report->measurements, measurement);
+}
+
+const char *check_name(enum check check)
+{
+    static const char *const names[FIRST_TEST_CHECK] = {
+        [CHECK_MANIFEST] = "manifest",   [CHECK_COMMAND] = "command",
+        [CHECK_LIBRARIES] = "libraries", [CHECK_VERSIONS] = "versions",
+        [CHECK_DRIVER] = "driver",       [CHECK_HOST] = "host",
+        [CHECK_GPUS] = "gpus",           [CHECK_DEVICE_CODE] = "device-code",
+        [CHECK_HEALTH] = "health",       [CHECK_SMOKE_IMPORTS] = "smoke-imports",
+    };
+
+    assert(check < CHECK_COUNT);
+    if ((int)check < FIRST_TEST_CHECK)
+        return names[check];
+    return text_format("smoke-%s", live_test_name(check - FIRST_TEST_CHECK));
+}
+
+enum check check_of_test(enum live_test test)
+{
+    assert(test < TEST_COUNT);
+    return FIRST_TEST_CHECK + test;
+}
+
+struct scope check_begin(struct report *report, enum check check)
+{
+    assert(report->spec);
     report->checks[check].was_begun = true;
-    report->workload = NULL;
+    return (struct scope){.report = report, .check = check};
 }
 
 void check_skip(struct report *report, enum check check, const char *reason)
@@ -31,55 +61,83 @@ void check_skip(struct report *report, enum check check, const char *reason)
     report->checks[check].reason = reason;
 }
 
-struct finding *check_cannot(struct report *report, bool required, const char *format, ...)
+struct finding *check_cannot(struct scope scope, enum requirement requirement, const char *format, ...)
 {
     const char *reason;
     FORMAT_INTO(reason, format);
-    check_skip(report, report->check, reason);
+    check_skip(scope.report, scope.check, reason);
+
     struct finding *finding =
-        report_add(report, F_NOT_CHECKED, "%s was not checked: %s", check_name(report->check), reason);
-    if (!required)
-        finding_soften(finding);
+        report_add(scope, F_NOT_CHECKED, "%s was not checked: %s", check_name(scope.check), reason);
+    finding->requirement = requirement;
     return finding;
 }
 
-void check_remark(struct report *report, const char *format, ...)
+void check_remark(struct scope scope, const char *format, ...)
 {
-    if (!report->checks[report->check].was_skipped)
-        FORMAT_INTO(report->checks[report->check].reason, format);
+    struct check_result *result = &scope.report->checks[scope.check];
+    if (!result->was_skipped)
+        FORMAT_INTO(result->reason, format);
 }
 
-const char *check_status(const struct report *report, enum check check)
+void check_pass(struct scope scope)
 {
-    bool failed = false, warned = false;
-    vec_each (each, &report->findings) {
-        const struct finding *finding = *each;
-        failed |= finding->check == check && finding->id != F_NOT_CHECKED && finding_fails(report, finding);
-        warned |= finding->check == check;
+    scope.report->checks[scope.check].has_passed = true;
+}
+
+struct scope scope_with(struct scope scope, unsigned circumstances)
+{
+    scope.circumstances |= circumstances;
+    return scope;
+}
+
+static bool is_same_scope(const struct scope *a, const struct scope *b)
+{
+    return text_equal(a->target, b->target) && text_equal(a->workload, b->workload) &&
+           a->circumstances == b->circumstances;
+}
+
+struct finding *report_add(struct scope scope, enum finding_id id, const char *format, ...)
+{
+    const char *summary;
+    FORMAT_INTO(summary, format);
+
+    vec_each (each, &scope.report->findings) {
+        struct finding *known = *each;
+        if (known->id == id && is_same_scope(&known->scope, &scope) && text_equal(known->summary, summary))
+            return known;
     }
-    if (failed)
-        return "failed";
-    return report->checks[check].was_skipped || !report->checks[check].was_begun ? "skipped"
-           : warned                                                              ? "warned"
-                                                                                 : "passed";
+
+    struct finding *finding = arena_new(struct finding);
+    *finding = (struct finding){.id = id, .scope = scope, .summary = summary, .fix = catalogue[id].remedy};
+    vec_push(&scope.report->findings, finding);
+    return finding;
 }
 
-struct finding *report_add(struct report *report, enum finding_id id, const char *format, ...)
+void report_remove(struct report *report, const struct finding *finding)
 {
-    struct finding finding = {.id = id,
-                              .check = report->check,
-                              .workload = report->workload,
-                              .target = report->target,
-                              .fix = catalogue[id].remedy};
-    FORMAT_INTO(finding.summary, format);
-    vec_each (known, &report->findings)
-        if ((*known)->id == id && text_equal((*known)->summary, finding.summary) &&
-            text_equal((*known)->target, finding.target) && text_equal((*known)->workload, finding.workload))
-            return *known;
-    finding.severity =
-        strings_contain(&report->ignored, catalogue[id].id) ? SEVERITY_IGNORED : catalogue[id].severity;
-    vec_push(&report->findings, arena_copy(&finding, sizeof finding));
-    return report->findings.items[report->findings.count - 1];
+    finding_vec kept = {0};
+    vec_each (each, &report->findings)
+        if (*each != finding)
+            vec_push(&kept, *each);
+    report->findings = kept;
+}
+
+void finding_mark(struct finding *finding, unsigned circumstances)
+{
+    finding->circumstances |= circumstances;
+}
+
+void finding_mark_optional(struct finding *finding, const char *why)
+{
+    assert(why);
+    finding_mark(finding, IN_AN_OPTIONAL_PART);
+    finding->why_optional = why;
+}
+
+bool finding_has(const struct finding *finding, enum circumstance circumstance)
+{
+    return ((finding->scope.circumstances | finding->circumstances) & circumstance) != 0;
 }
 
 void finding_note(struct finding *finding, const char *format, ...)
@@ -97,28 +155,15 @@ void finding_fix(struct finding *finding, const char *format, ...)
 
 struct finding *finding_on_gpu(struct finding *finding, int gpu)
 {
+    if (gpu == NO_GPU)
+        return finding;
+
     vec_each (known, &finding->gpus)
         if (*known == gpu)
             return finding;
-    if (gpu >= 0)
-        vec_push(&finding->gpus, gpu);
+
+    vec_push(&finding->gpus, gpu);
     return finding;
-}
-
-void finding_soften(struct finding *finding)
-{
-    if (finding->severity == SEVERITY_ERROR)
-        finding->severity = SEVERITY_WARNING;
-}
-
-void finding_excuse(struct finding *finding, const char *format, ...)
-{
-    if (finding->severity != SEVERITY_ERROR)
-        return;
-    const char *excuse;
-    FORMAT_INTO(excuse, format);
-    finding_soften(finding);
-    finding_note(finding, "only a warning: %s", excuse);
 }
 
 struct finding *finding_expected_at(struct finding *finding, const char *place)
@@ -128,75 +173,20 @@ struct finding *finding_expected_at(struct finding *finding, const char *place)
     return finding;
 }
 
+int finding_exit_code(const struct finding *finding)
+{
+    return catalogue[finding->id].exit_code;
+}
+
 const char *finding_summary(const struct finding *finding)
 {
+    if (!finding->gpus.count)
+        return finding->summary;
+
     string_vec numbers = {0};
     vec_each (gpu, &finding->gpus)
         vec_push(&numbers, text_format("%d", *gpu));
-    if (!numbers.count)
-        return finding->summary;
-    return text_format("%s (GPU%s %s)", finding->summary, numbers.count > 1 ? "s" : "",
-                       text_join(&numbers, ", "));
-}
 
-bool finding_fails(const struct report *report, const struct finding *finding)
-{
-    return finding->severity == SEVERITY_ERROR ||
-           (finding->severity == SEVERITY_WARNING && report->is_strict);
-}
-
-bool report_has_error_in(const struct report *report, int lowest, int highest)
-{
-    vec_each (finding, &report->findings) {
-        int code = catalogue[(*finding)->id].exit_code;
-        if ((*finding)->severity == SEVERITY_ERROR && code >= lowest && code <= highest)
-            return true;
-    }
-    return false;
-}
-
-bool report_has_error(const struct report *report)
-{
-    return report_has_error_in(report, 1, 255);
-}
-
-static bool concerns(const struct finding *finding, const char *target)
-{
-    return !target || !finding->target || text_equal(finding->target, target);
-}
-
-/* The lowest code wins, except that a sick GPU beats the misfits that it causes. */
-static const struct finding *cause_among(const struct report *report, const char *target,
-                                         enum severity severity)
-{
-    const struct finding *lowest = NULL, *unhealthy = NULL;
-    vec_each (each, &report->findings) {
-        const struct finding *finding = *each;
-        if (finding->severity != severity || !concerns(finding, target))
-            continue;
-        if (!lowest || catalogue[finding->id].exit_code < catalogue[lowest->id].exit_code)
-            lowest = finding;
-        if (!unhealthy && catalogue[finding->id].exit_code == UNHEALTHY_GPU)
-            unhealthy = finding;
-    }
-    return unhealthy && catalogue[lowest->id].exit_code / 10 == 9 ? unhealthy : lowest;
-}
-
-const struct finding *report_cause(const struct report *report, const char *target)
-{
-    const struct finding *error = cause_among(report, target, SEVERITY_ERROR);
-    return error || !report->is_strict ? error : cause_among(report, target, SEVERITY_WARNING);
-}
-
-int report_exit_code(const struct report *report, const char *target)
-{
-    const struct finding *cause = report_cause(report, target);
-    return cause ? catalogue[cause->id].exit_code : 0;
-}
-
-const char *report_verdict(const struct report *report, const char *target)
-{
-    return report_cause(report, target)                    ? "fail"
-           : cause_among(report, target, SEVERITY_WARNING) ? "warn"
-                                                           : "pass";
+    const char *noun = numbers.count > 1 ? "GPUs" : "GPU";
+    return text_format("%s (%s %s)", finding->summary, noun, text_join(&numbers, ", "));
 }

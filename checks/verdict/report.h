@@ -1,9 +1,14 @@
-/* Findings accumulate here, so that one run shows every problem. A check counts as skipped until it is
- * begun: nothing passes by default. */
+/* What the checks saw. Findings accumulate, so that one run shows every problem, and a check counts as
+ * skipped until it is begun. A finding has no severity of its own: rules/policy.h works that out. */
 #pragma once
 
 #include "base/text.h"
+#include "stack/command/confidence.h"
 #include "verdict/catalogue.h"
+#include "verdict/circumstances.h"
+#include "verdict/spec.h"
+
+#define AS_SMOKE_CHECK(constant, ...) CHECK_SMOKE_##constant,
 
 enum check {
     CHECK_MANIFEST,
@@ -15,70 +20,114 @@ enum check {
     CHECK_GPUS,
     CHECK_DEVICE_CODE,
     CHECK_HEALTH,
-    CHECK_SMOKE_CUDA, /* These four are in the order of enum live_test. */
-    CHECK_SMOKE_CUDNN,
-    CHECK_SMOKE_CUBLAS,
-    CHECK_SMOKE_NCCL,
-    CHECK_COUNT,
+    CHECK_SMOKE_IMPORTS,
+    LIVE_TESTS(AS_SMOKE_CHECK) CHECK_COUNT,
 };
+
+enum { NO_GPU = -1 };
+
+/* Where a finding belongs, and what holds for it. Rules copy a scope and narrow the copy. */
+struct scope {
+    struct report *report;
+    enum check check;
+    const char *workload;
+    const char *target;
+    unsigned circumstances;
+
+    /* For what rests on our reading of the start command. DOUBT says why that is not certain. */
+    enum confidence confidence;
+    const char *doubt;
+};
+
+typedef VEC(string_vec) pip_commands;
 
 struct finding {
     enum finding_id id;
-    enum severity severity;
-    enum check check;
-    const char *workload, *target;
-    const char *subject; /* what tells it from others of its id, across a change of environment */
-    const char *summary, *fix;
-    const char *fix_variable, *fix_value;
+    struct scope scope;
+    unsigned circumstances;       /* its own, besides those of its scope */
+    enum requirement requirement; /* of a check that could not be done */
+    const char *why_optional;     /* goes with IN_AN_OPTIONAL_PART */
+    const char *subject;          /* what tells it from others of its id, across a change of environment */
+
+    const char *summary;
     int_vec gpus;
     string_vec evidence;
+
+    const char *fix; /* NULL where no cure is known */
+    const char *fix_variable;
+    const char *fix_value;
+    pip_commands fix_pip; /* pip's arguments, to be run in order */
 };
 
+typedef VEC(struct finding *) finding_vec;
+
 struct check_result {
-    bool was_begun, was_skipped;
+    bool was_begun;
+    bool was_skipped;
+    bool has_passed; /* A test ran to its end and gave the right answer. */
     const char *reason;
     double seconds;
 };
 
-struct report {
-    VEC(struct finding *) findings;
-    struct check_result checks[CHECK_COUNT];
-    string_vec ignored;
-    bool is_strict;
-    /* What new findings belong to. */
-    enum check check;
-    const char *workload, *target;
+/* A number that was read or timed, in base units such as bytes_per_second. */
+struct measurement {
+    const char *name;
+    int gpu; /* or NO_GPU */
+    double value;
+    const char *unit;
 };
 
-void check_begin(struct report *report, enum check check);
-void check_skip(struct report *report, enum check check, const char *reason);
-/* Skips the current check with a finding, which is an error if it was REQUIRED. */
-struct finding *check_cannot(struct report *report, bool required, const char *format, ...) PRINTF_LIKE(3, 4);
-/* Says what the current check found, where that is no finding. */
-void check_remark(struct report *report, const char *format, ...) PRINTF_LIKE(2, 3);
-const char *check_name(enum check check);
-const char *check_status(const struct report *report, enum check check);
+/* What one node of a job found. */
+struct node_verdict {
+    int rank;
+    const char *hostname; /* NULL if it never reported */
+    int exit_code;
+    const char *finding_id; /* NULL if it passed */
+    const char *summary;
+};
 
-/* Findings with the same id and summary are one, so a fault on eight GPUs is told once. */
-struct finding *report_add(struct report *report, enum finding_id id, const char *format, ...)
+struct report {
+    const struct spec *spec;
+    bool command_uses_nccl;
+
+    finding_vec findings;
+    struct check_result checks[CHECK_COUNT];
+    VEC(struct measurement) measurements;
+    VEC(struct node_verdict) nodes;
+};
+
+/* An empty report for the same job, in which to try something out. */
+struct report *report_new_trial(const struct report *report);
+void report_measure(struct report *report, struct measurement measurement);
+
+const char *check_name(enum check check);
+enum check check_of_test(enum live_test test);
+struct scope check_begin(struct report *report, enum check check);
+void check_skip(struct report *report, enum check check, const char *reason);
+/* Skips the check with a `not-checked` finding. */
+struct finding *check_cannot(struct scope scope, enum requirement requirement, const char *format, ...)
     PRINTF_LIKE(3, 4);
+/* Says what the check found, where that is no finding. */
+void check_remark(struct scope scope, const char *format, ...) PRINTF_LIKE(2, 3);
+/* A test that the manifest requires fails the gate unless this is called. */
+void check_pass(struct scope scope);
+
+struct scope scope_with(struct scope scope, unsigned circumstances);
+
+/* Findings with the same id, scope and summary are one, so a fault on eight GPUs is told once. A
+ * circumstance that may differ between those GPUs therefore goes in the scope, and not in finding_mark. */
+struct finding *report_add(struct scope scope, enum finding_id id, const char *format, ...) PRINTF_LIKE(3, 4);
+void report_remove(struct report *report, const struct finding *finding);
+
+void finding_mark(struct finding *finding, unsigned circumstances);
+void finding_mark_optional(struct finding *finding, const char *why);
+bool finding_has(const struct finding *finding, enum circumstance circumstance);
 void finding_note(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 void finding_fix(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/* These two return FINDING. */
 struct finding *finding_on_gpu(struct finding *finding, int gpu);
-/* Makes an error a warning. */
-void finding_soften(struct finding *finding);
-/* The same, and says why. */
-void finding_excuse(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
-/* Notes where the manifest asks for what was not met. */
 struct finding *finding_expected_at(struct finding *finding, const char *place);
+
+int finding_exit_code(const struct finding *finding);
 /* The summary with its GPUs. */
 const char *finding_summary(const struct finding *finding);
-
-bool finding_fails(const struct report *report, const struct finding *finding);
-/* Whether there is an error of an exit code from LOWEST to HIGHEST. */
-bool report_has_error_in(const struct report *report, int lowest, int highest);
-bool report_has_error(const struct report *report);
-/* The finding that gives the exit code, or NULL. With a TARGET, other targets' findings are left out. */
-const struct finding *report_cause(const struct report *report, const char *target);
-int report_exit_code(const struct report *report, const char *target);
-const char *report_verdict(const struct report *report, const char *target);

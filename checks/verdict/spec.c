@@ -1,9 +1,10 @@
 #include "verdict/spec.h"
 
-const char *tested_library(enum live_test test)
+enum { DEFAULT_TIMEOUT = 120, DEFAULT_JOIN_TIMEOUT = 600 };
+
+struct spec spec_defaults(void)
 {
-    static const char *const names[TEST_COUNT] = {"cuda", "cudnn", "cublas", "nccl"};
-    return names[test];
+    return (struct spec){.timeout = DEFAULT_TIMEOUT, .join_timeout = DEFAULT_JOIN_TIMEOUT};
 }
 
 const struct pin *spec_pin(const struct spec *spec, const char *library)
@@ -19,23 +20,35 @@ bool spec_names_the_stack(const struct spec *spec)
     return spec->pins.count || spec->python || spec->workloads.count;
 }
 
+static bool requires_a_live_test(const struct spec *spec)
+{
+    array_each (smoke, spec->smoke)
+        if (*smoke == SMOKE_REQUIRED)
+            return true;
+    return false;
+}
+
 bool spec_needs_the_driver(const struct spec *spec)
 {
-    bool needed = (spec->gpu_count.place && !spec_admits_gpu_count(spec, 0)) || spec->gpu_capability.place ||
-                  spec->gpu_memory.place || spec->gpu_free_memory.place;
-    array_each (smoke, spec->smoke)
-        needed |= *smoke == SMOKE_REQUIRED;
-    return needed;
+    if (spec->gpu_count.is_set && !spec_admits_gpu_count(spec, 0))
+        return true;
+
+    return spec->gpu_capability.is_set || spec->gpu_memory.is_set || spec->gpu_free_memory.is_set ||
+           spec->gpu_free_share.is_set || spec->gpu_nvlinks.is_set || requires_a_live_test(spec);
 }
 
 bool spec_expects_something(const struct spec *spec)
 {
-    return spec_names_the_stack(spec) || spec_needs_the_driver(spec) || spec->driver.place ||
-           spec->host_memory.place || spec->shm.place || spec->memlock.place || spec->targets.count;
+    bool expects_of_the_host = spec->driver.is_set || spec->host_memory.is_set || spec->shm.is_set ||
+                               spec->memlock.is_set || spec->rdma_ports.is_set || spec->rdma_rate.is_set;
+
+    return spec_names_the_stack(spec) || spec_needs_the_driver(spec) || expects_of_the_host ||
+           spec->smoke_imports == SMOKE_REQUIRED || spec->targets.count;
 }
 
 bool spec_admits_gpu_count(const struct spec *spec, size_t count)
 {
-    return spec->gpu_count.place ? constraint_admits(&spec->gpu_count.constraint, VERSION((uint32_t)count))
-                                 : count > 0;
+    if (!spec->gpu_count.is_set)
+        return count > 0;
+    return constraint_admits(&spec->gpu_count.constraint, VERSION((uint32_t)count));
 }

@@ -78,7 +78,7 @@ const char *explain_as_markdown(void)
     const struct exit_code_entry *codes = exit_codes(&count);
     buffer_format(
         &out, "# Exit codes and findings\n\n"
-              "<!-- Made by `make docs` from checks/verdict/catalogue_rows.h. -->\n\n"
+              "<!-- Made by `make docs` from checks/verdict/findings/. -->\n\n"
               "The tens say who must act. 8x: fix the image, which fails on any host. 9x: the image, the "
               "container's\n"
               "settings and this host do not fit, and another host or setting may. 10x: this node failed a "
@@ -90,9 +90,12 @@ const char *explain_as_markdown(void)
               "`cudagate explain ID` prints the same text as this page.\n\n| Code | Meaning |\n|---|---|\n");
     for (size_t i = 0; i < count; i++)
         buffer_format(&out, "| %d | %s |\n", codes[i].code, codes[i].meaning);
-    array_each (entry, catalogue)
-        buffer_format(&out, "\n## %s\n\nExit code %d, %s. %s\n\n- Otherwise seen as: %s\n- Remedy: %s\n",
-                      entry->id, entry->exit_code, severity_name(entry), entry->cause, entry->symptoms,
-                      entry->remedy);
+    for (size_t i = 0; i < count; i++)
+        array_each (entry, catalogue)
+            if (entry->exit_code == codes[i].code)
+                buffer_format(&out,
+                              "\n## %s\n\nExit code %d, %s. %s\n\n- Otherwise seen as: %s\n- Remedy: %s\n",
+                              entry->id, entry->exit_code, severity_name(entry), entry->cause,
+                              entry->symptoms, entry->remedy);
     return buffer_text(&out);
 }

@@ -28,6 +28,6 @@ const char *render_inspection(const struct gate *gate, bool colour);
 const char *render_pinned_manifest(const struct gate *gate);
 
 /* One line for each part of a finding. */
-string_vec finding_lines(const struct finding *finding, const struct report *report);
+string_vec finding_lines(const struct finding *finding);
 /* Why a target got its verdict. */
 const char *target_reason(const struct report *report, const struct target_result *target);

@@ -49,10 +49,10 @@ static json_t *findings(const struct report *report)
             json_array_append_new(gpus, json_integer(*gpu));
         json_t *object = json_pack(
             "{ss ss si ss so so so so so so}", "id", catalogue[finding->id].id, "severity",
-            severities[finding_fails(report, finding) ? SEVERITY_ERROR : finding->severity], "exit_code",
-            catalogue[finding->id].exit_code, "check", check_name(finding->check), "workload",
-            text(finding->workload), "target", text(finding->target), "gpus", gpus, "summary",
-            text(finding_summary(finding)), "evidence", texts(finding->evidence), "fix", text(finding->fix));
+            severities[policy_ruling(finding).severity], "exit_code", catalogue[finding->id].exit_code,
+            "check", check_name(finding->scope.check), "workload", text(finding->scope.workload), "target",
+            text(finding->scope.target), "gpus", gpus, "summary", text(finding_summary(finding)), "evidence",
+            texts(finding_evidence(finding)), "fix", text(finding->fix));
         if (finding->fix_variable)
             json_object_set_new(object, "fix_env",
                                 json_pack("{so}", finding->fix_variable, text(finding->fix_value)));
@@ -68,8 +68,8 @@ static json_t *checks(const struct report *report)
         const struct check_result *result = &report->checks[check];
         const char *reason = result->reason ? result->reason : result->was_begun ? "" : "it was not reached";
         json_array_append_new(array, json_pack("{ss ss so sf}", "name", check_name(check), "status",
-                                               check_status(report, check), "reason", text(reason), "seconds",
-                                               result->seconds));
+                                               check_status_name(check_status(report, check)), "reason",
+                                               text(reason), "seconds", result->seconds));
     }
     return array;
 }
@@ -130,9 +130,9 @@ static json_t *targets(const struct gate *gate)
         const struct target *target = each->target;
         json_array_append_new(array, json_pack("{so so so ss si so so}", "name", text(target->name), "driver",
                                                text(target->driver), "gpu", text(target->gpu), "verdict",
-                                               report_verdict(gate->report, target->name), "exit_code",
-                                               report_exit_code(gate->report, target->name), "support",
-                                               text(each->support), "reason",
+                                               verdict_name(report_verdict(gate->report, target->name)),
+                                               "exit_code", report_exit_code(gate->report, target->name),
+                                               "support", text(each->support), "reason",
                                                text(target_reason(gate->report, each))));
     }
     return array;
@@ -181,7 +181,7 @@ const char *render_json(const struct result *result)
     json_t *root = json_pack(
         "{si ss so ss ss ss si sf so so}", "schema", SCHEMA, "cudagate", CUDAGATE_VERSION, "hostname",
         text(machine.nodename), "time", now, "mode", mode_name(result->mode), "verdict",
-        result->job_exit > 0 ? "fail" : report_verdict(result->report, NULL), "exit_code",
+        result->job_exit > 0 ? "fail" : verdict_name(report_verdict(result->report, NULL)), "exit_code",
         result->job_exit >= 0 ? result->job_exit : report_exit_code(result->report, NULL), "seconds",
         result->seconds, "findings", findings(result->report), "checks", checks(result->report));
     add_facts(root, result->gate ? result->gate : &no_facts, result->options->verb);

@@ -16,12 +16,12 @@ struct test_case {
     struct buffer log;
 };
 
-static void log_finding(const struct suite *suite, struct test_case *test, const struct finding *finding)
+static void log_finding(struct test_case *test, const struct finding *finding)
 {
-    string_vec lines = finding_lines(finding, suite->report);
+    string_vec lines = finding_lines(finding);
     vec_each (line, &lines)
         buffer_format(&test->log, "%s\n", escape_xml(*line));
-    if (!test->failure && finding_fails(suite->report, finding))
+    if (!test->failure && finding_fails(finding))
         test->failure = finding;
 }
 
@@ -49,13 +49,13 @@ static void add_check(struct suite *suite, enum check check)
 {
     const struct check_result *result = &suite->report->checks[check];
     struct test_case test = {.class = "checks", .name = check_name(check), .seconds = result->seconds};
-    if (text_equal(check_status(suite->report, check), "skipped"))
+    if (check_status(suite->report, check) == STATUS_SKIPPED)
         test.why_skipped = result->reason ? result->reason : "it was not reached";
     vec_each (finding, &suite->report->findings) {
-        if ((*finding)->check == check && (*finding)->target)
+        if ((*finding)->scope.check == check && (*finding)->scope.target)
             test.why_skipped = "it is judged for each target";
-        else if ((*finding)->check == check)
-            log_finding(suite, &test, *finding);
+        else if ((*finding)->scope.check == check)
+            log_finding(&test, *finding);
     }
     add_case(suite, &test);
 }
@@ -65,8 +65,8 @@ static void add_target(struct suite *suite, const struct target *target)
     struct test_case test = {
         .class = "targets", .name = target->name, .failure = report_cause(suite->report, target->name)};
     vec_each (finding, &suite->report->findings)
-        if (text_equal((*finding)->target, target->name) || *finding == test.failure)
-            log_finding(suite, &test, *finding);
+        if (text_equal((*finding)->scope.target, target->name) || *finding == test.failure)
+            log_finding(&test, *finding);
     add_case(suite, &test);
 }
 

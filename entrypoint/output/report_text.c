@@ -8,22 +8,23 @@
 #include "rules/fit/driver_rules.h"
 #include "stack/frameworks/frameworks.h"
 
-static const char *severity_name(const struct finding *finding, const struct report *report)
+static const char *severity_name(const struct finding *finding)
 {
-    return finding_fails(report, finding)          ? "error"
-           : finding->severity == SEVERITY_WARNING ? "warning"
-                                                   : "ignored";
+    return finding_fails(finding)                                ? "error"
+           : policy_ruling(finding).severity == SEVERITY_WARNING ? "warning"
+                                                                 : "ignored";
 }
 
-string_vec finding_lines(const struct finding *finding, const struct report *report)
+string_vec finding_lines(const struct finding *finding)
 {
     string_vec lines = {0};
-    vec_push(&lines, text_format("%s[%s]: %s%s%s", severity_name(finding, report), catalogue[finding->id].id,
-                                 finding->target ? finding->target : "", finding->target ? ": " : "",
-                                 finding_summary(finding)));
-    if (finding->severity == SEVERITY_IGNORED)
+    vec_push(&lines, text_format("%s[%s]: %s%s%s", severity_name(finding), catalogue[finding->id].id,
+                                 finding->scope.target ? finding->scope.target : "",
+                                 finding->scope.target ? ": " : "", finding_summary(finding)));
+    if (policy_ruling(finding).severity == SEVERITY_IGNORED)
         return lines;
-    vec_each (line, &finding->evidence)
+    string_vec evidence = finding_evidence(finding);
+    vec_each (line, &evidence)
         vec_push(&lines, text_format("  %s", *line));
     vec_push(&lines, text_format("  fix: %s", finding->fix));
     return lines;
@@ -35,10 +36,8 @@ static void print_findings(struct buffer *out, const struct report *report, bool
     for (int severity = SEVERITY_IGNORED; severity >= SEVERITY_ERROR; severity--) {
         vec_each (finding, &report->findings) {
             string_vec lines =
-                (int)(*finding)->severity == severity ? finding_lines(*finding, report) : (string_vec){0};
-            const char *style = finding_fails(report, *finding) ? RED
-                                : severity == SEVERITY_WARNING  ? YELLOW
-                                                                : DIM;
+                (int)policy_ruling(*finding).severity == severity ? finding_lines(*finding) : (string_vec){0};
+            const char *style = finding_fails(*finding) ? RED : severity == SEVERITY_WARNING ? YELLOW : DIM;
             vec_each (line, &lines)
                 buffer_format(out, "%s\n",
                               styled(escape_printable(*line), line == lines.items ? style : NULL, colour));
@@ -50,8 +49,8 @@ const char *target_reason(const struct report *report, const struct target_resul
 {
     const struct finding *cause = report_cause(report, target->target->name);
     vec_each (finding, &report->findings)
-        if (!cause && (*finding)->severity == SEVERITY_WARNING &&
-            text_equal((*finding)->target, target->target->name))
+        if (!cause && policy_ruling(*finding).severity == SEVERITY_WARNING &&
+            text_equal((*finding)->scope.target, target->target->name))
             cause = *finding;
     return cause ? text_format("%s: %s", catalogue[cause->id].id, cause->summary) : target->support;
 }
@@ -63,7 +62,7 @@ static void print_targets(struct buffer *out, const struct gate *gate, bool colo
     vec_each (each, &gate->targets) {
         const struct target *target = each->target;
         int code = report_exit_code(gate->report, target->name);
-        const char *verdict = report_verdict(gate->report, target->name);
+        const char *verdict = verdict_name(report_verdict(gate->report, target->name));
         table_add(&table,
                   code              ? RED
                   : *verdict == 'w' ? YELLOW
@@ -144,7 +143,8 @@ static const char *tests_text(const struct report *report)
 {
     string_vec parts = {0};
     for (enum check check = CHECK_SMOKE_CUDA; check <= CHECK_SMOKE_NCCL; check++) {
-        const char *status = check_status(report, check), *reason = report->checks[check].reason;
+        const char *status = check_status_name(check_status(report, check)),
+                   *reason = report->checks[check].reason;
         bool tells_why = check == CHECK_SMOKE_NCCL && reason &&
                          (report->checks[check].was_begun || strstr(reason, "one GPU"));
         vec_push(&parts, text_format("%s %s%s", text_after(check_name(check), "-"), status,
@@ -157,7 +157,7 @@ static void print_pass(struct buffer *out, const struct result *result, bool col
 {
     const struct gate *gate = result->gate;
     const char *verdict =
-        text_equal(report_verdict(result->report, NULL), "warn") ? "passed with warnings" : "passed";
+        report_verdict(result->report, NULL) == VERDICT_WARN ? "passed with warnings" : "passed";
     const char *facts =
         gate ? text_format(": %s%s", stack_text(gate), gate->has_host ? host_text(gate) : "") : "";
     buffer_format(out, "cudagate: %s in %.2f s%s\n", styled(verdict, GREEN, colour), result->seconds,

@@ -64,15 +64,13 @@ static void explain_oom_kill(const struct options *options, const struct memory 
     struct memory after = memory_read(&own_root);
     if (after.oom_kills <= before->oom_kills)
         return;
-    struct report report = {0};
-    check_begin(&report, CHECK_HOST);
-    struct finding *finding =
-        report_add(&report, F_OOM_KILLED,
-                   "the kernel's out-of-memory killer ended %s: the memory limit is %s, and the peak was %s",
-                   exit_code == 128 + SIGKILL ? "the job" : "a process of the job",
-                   size_text(after.limit < after.machine ? after.limit : after.machine),
-                   after.peak ? size_text(after.peak) : "not recorded");
-    finding->severity = SEVERITY_ERROR;
+    struct report report = {.spec = &(struct spec){.is_strict = true}};
+    report_add(check_begin(&report, CHECK_HOST), F_OOM_KILLED,
+               "the kernel's out-of-memory killer ended %s: the memory limit is %s, and the peak was %s",
+               exit_code == 128 + SIGKILL ? "the job" : "a process of the job",
+               size_text(after.limit < after.machine ? after.limit : after.machine),
+               after.peak ? size_text(after.peak) : "not recorded");
+
     struct options without_file = *options; /* The report file keeps the gate's own verdict. */
     without_file.report_file = NULL;
     output_result(&(struct result){.options = &without_file, .report = &report, .job_exit = exit_code});

@@ -20,11 +20,6 @@ struct source {
     int depth;
 };
 
-struct spec manifest_defaults(void)
-{
-    return (struct spec){.timeout = 120, .join_timeout = 600};
-}
-
 static const char *place_of(const struct source *source, struct position position)
 {
     return source->text && position.line ? text_format("%s:%zu", source->name, position.line) : source->name;
@@ -34,8 +29,8 @@ static void mistake(const struct source *source, struct position position, const
 {
     if (source->report->findings.count >= MAX_MISTAKES)
         return;
-    struct finding *finding =
-        report_add(source->report, F_MANIFEST_INVALID, "%s: %s", place_of(source, position), message);
+    struct finding *finding = report_add(check_begin(source->report, CHECK_MANIFEST), F_MANIFEST_INVALID,
+                                         "%s: %s", place_of(source, position), message);
     const char *line =
         source->text && position.line ? yaml_source_line(source->text, source->length, position.line) : "";
     if (!*line || strlen(line) > MAX_LINE_SHOWN)
@@ -207,7 +202,7 @@ static void read_yaml(struct source *source, const char *path, const char *text,
     if (failure.message) {
         mistake(source, failure.position, failure.message);
         source->report =
-            arena_new(struct report); /* What was read before it is still searched for the mode. */
+            report_new_trial(report); /* What was read before it is still searched for the mode. */
     }
     if (root)
         read_node(source, path, root, root->position);
@@ -231,8 +226,8 @@ void manifest_read_file(struct spec *spec, struct report *report, const struct r
     if (text)
         manifest_read_text(spec, report, path, text, length);
     else
-        report_add(report, F_MANIFEST_INVALID, "cannot read the manifest %s: %s", path,
-                   errno == EINVAL ? "it is not a regular file" : strerror(errno))
+        report_add(check_begin(report, CHECK_MANIFEST), F_MANIFEST_INVALID, "cannot read the manifest %s: %s",
+                   path, errno == EINVAL ? "it is not a regular file" : strerror(errno))
             ->fix = "put a readable file there, or correct --manifest or CUDAGATE_MANIFEST";
     if (fd >= 0)
         close(fd);

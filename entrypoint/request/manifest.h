@@ -6,7 +6,6 @@
 #include "verdict/report.h"
 #include "verdict/spec.h"
 
-struct spec manifest_defaults(void);
 void manifest_read_file(struct spec *spec, struct report *report, const struct root *root, const char *path);
 void manifest_read_text(struct spec *spec, struct report *report, const char *name, const char *text,
                         size_t length);

@@ -23,6 +23,7 @@ static bool read_format_version(const struct assignment *assignment, struct erro
 static bool parse_expectation(const struct assignment *assignment, struct expectation *expectation,
                               struct error *error)
 {
+    expectation->is_set = true;
     expectation->place = assignment->place;
     return constraint_parse(assignment->text, &expectation->constraint, error);
 }
@@ -89,6 +90,7 @@ static bool read_workload(const struct assignment *assignment, struct error *err
 static bool read_size(const struct assignment *assignment, struct error *error)
 {
     struct minimum *minimum = field_of(assignment);
+    minimum->is_set = true;
     minimum->place = assignment->place;
     if (!size_parse(assignment->text, &minimum->bytes, error))
         return false;
@@ -101,7 +103,7 @@ static bool read_limit(const struct assignment *assignment, struct error *error)
 {
     if (!text_is_one_of(text_lower(assignment->text), "unlimited -1"))
         return read_size(assignment, error);
-    *(struct minimum *)field_of(assignment) = (struct minimum){SIZE_UNLIMITED, assignment->place};
+    *(struct minimum *)field_of(assignment) = (struct minimum){true, SIZE_UNLIMITED, assignment->place};
     return true;
 }
 
@@ -143,6 +145,7 @@ static bool read_nccl_setting(const struct assignment *assignment, struct error 
     if (field_of(assignment) == &spec->join_timeout)
         return read_duration(assignment, error);
     if (field_of(assignment) == &spec->bus_bandwidth) {
+        spec->bus_bandwidth.is_set = true;
         spec->bus_bandwidth.place = assignment->place;
         return rate_parse(assignment->text, &spec->bus_bandwidth.bytes, error);
     }

@@ -107,6 +107,7 @@ static const struct option_row rows[] = {
     {"--mode", "CUDAGATE_MODE", JUDGING, read_mode, FIELD(mode)},
     {"--timeout", "CUDAGATE_TIMEOUT", READING, read_timeout, FIELD(timeout)},
     {"--strict", NULL, JUDGING, read_flag, FIELD(is_strict)},
+    {"--verbose", NULL, READING, read_flag, FIELD(is_verbose)},
     {"--target", NULL, 1 << VERB_IMAGE, read_target, FIELD(targets)},
     {"--root", NULL, OFF_HOST, read_text, FIELD(root)},
     {"--config", NULL, OFF_HOST, read_text, FIELD(config)},
@@ -263,6 +264,7 @@ const char *options_help(void)
            "  --target driver=V,gpu=G   image: a host to judge against; repeatable\n"
            "  --root DIR                image, inspect, init: an unpacked image\n"
            "  --config FILE             with --root: its OCI config or docker inspect output\n"
+           "  --verbose                 say on stderr what was followed, chosen and tried\n"
            "  --help, --version\n"
            "\n"
            "For an NCCL test across nodes, where the launcher's variables do not say:\n"

@@ -26,7 +26,7 @@ struct options {
     bool has_mode;
     enum mode mode;
     double timeout; /* 0 if not given */
-    bool is_strict, supervises, as_markdown, copies_probe;
+    bool is_verbose, is_strict, supervises, as_markdown, copies_probe;
     struct job_layout layout;
     char **command; /* ends with NULL, as execvp takes it */
     /* The first mistake. Parsing goes on past it, so that `warn` can still start the job. */

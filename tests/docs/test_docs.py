@@ -55,7 +55,7 @@ def test_the_reference_page_is_the_catalogue():
 
 
 def test_every_finding_is_explained():
-    assert len(FINDINGS) == (ROOT / "checks/verdict/catalogue_rows.h").read_text().count("    X(")
+    assert len(FINDINGS) == sum(rows.read_text().count("    X(") for rows in ROOT.glob("checks/verdict/findings/*"))
     for finding in FINDINGS:
         assert re.search(
             r"cause: +\S.*seen as: +\S.*remedy: +\S", execute([BINARY, "explain", finding]).stdout, re.DOTALL

@@ -5,8 +5,8 @@
 
 static void fuzz(const char *data, size_t size)
 {
-    struct spec spec = manifest_defaults();
-    struct report report = {0};
+    struct spec spec = spec_defaults();
+    struct report report = {.spec = &spec};
     manifest_read_text(&spec, &report, "fuzz.yaml", data, size);
     if (strchr(data, '='))
         manifest_read_setting(&spec, &report, data);

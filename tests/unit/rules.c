@@ -109,16 +109,17 @@ static void requirements_follow_the_hooks_grammar(void **state)
 static void the_lowest_code_wins_except_for_a_sick_gpu(void **state)
 {
     (void)state;
-    struct report report = {0};
-    assert_string_equal(check_status(&report, CHECK_SMOKE_CUDA), "skipped");
-    report_add(&report, F_SHM_SMALL, "a warning");
+    struct report report = {.spec = &(struct spec){0}};
+    struct scope scope = check_begin(&report, CHECK_GPUS);
+    assert_int_equal(check_status(&report, CHECK_SMOKE_CUDA), STATUS_SKIPPED);
+    report_add(scope, F_SHM_SMALL, "a warning");
     assert_int_equal(report_exit_code(&report, NULL), 0);
-    report_add(&report, F_DEADLINE_PASSED, "104");
-    report_add(&report, F_GPU_COUNT, "93");
+    report_add(scope, F_DEADLINE_PASSED, "104");
+    report_add(scope, F_GPU_COUNT, "93");
     assert_int_equal(report_exit_code(&report, NULL), 93);
-    report_add(&report, F_GPU_LOST, "103");
+    report_add(scope, F_GPU_LOST, "103");
     assert_int_equal(report_exit_code(&report, NULL), 103);
-    report_add(&report, F_VERSION_MISMATCH, "82");
+    report_add(scope, F_VERSION_MISMATCH, "82");
     assert_int_equal(report_exit_code(&report, NULL), 82);
 }
 

@@ -119,7 +119,7 @@ static struct version newest_ptx_cuda(const struct device_code *code)
     return newest;
 }
 
-static struct finding *report_coverage(struct report *report, const struct library *library,
+static struct finding *report_coverage(struct scope scope, const struct library *library,
                                        enum coverage coverage, struct gpu_to_judge gpu)
 {
     const char *name = library->kind
@@ -127,21 +127,21 @@ static struct finding *report_coverage(struct report *report, const struct libra
                            : path_name(library->path);
     const char *capability = capability_text(gpu.capability);
     if (coverage == CODE_NONE)
-        return report_add(report, F_NO_DEVICE_CODE, "%s has no code for compute capability %s", name,
+        return report_add(scope, F_NO_DEVICE_CODE, "%s has no code for compute capability %s", name,
                           capability);
     if (coverage == CODE_PTX_ONLY)
         return report_add(
-            report, F_PTX_ONLY,
+            scope, F_PTX_ONLY,
             "%s has only PTX for compute capability %s: expect its first calls to compile for minutes", name,
             capability);
     if (coverage == CODE_PATCHY)
-        return report_add(report, F_DEVICE_CODE_PATCHY,
+        return report_add(scope, F_DEVICE_CODE_PATCHY,
                           "%s lacks code for compute capability %s in much or all of its kernels: expect "
                           "some operations to fail",
                           name, capability);
     struct version needed = newest_ptx_cuda(library->code);
     struct finding *finding = report_add(
-        report, F_PTX_TOO_NEW,
+        scope, F_PTX_TOO_NEW,
         "%s has only PTX for compute capability %s, from CUDA %s, and the driver compiles PTX up to CUDA %s",
         name, capability, version_text(needed), version_text(gpu.driver_cuda));
     if (cuda_full_support_driver(needed))
@@ -150,7 +150,7 @@ static struct finding *report_coverage(struct report *report, const struct libra
     return finding;
 }
 
-static void judge_age(struct report *report, const struct workload *workload, struct gpu_to_judge gpu)
+static void judge_age(struct scope scope, const struct workload *workload, struct gpu_to_judge gpu)
 {
     const struct gpu_generation *generation = gpu_generation_of(gpu.capability);
     struct version first = version_of(generation ? generation->first_cuda : NULL);
@@ -161,7 +161,7 @@ static void judge_age(struct report *report, const struct workload *workload, st
     const char *subject = cudnn_is_older ? text_format("cuDNN %s", version_text(cudnn->version.number))
                                          : path_name(workload->name);
     struct finding *finding = report_add(
-        report, F_STACK_OLDER_THAN_GPU,
+        scope, F_STACK_OLDER_THAN_GPU,
         "%s was built with CUDA %s, from before compute capability %s: expect slow kernels, or none for some "
         "operations",
         subject, version_text(cudnn_is_older ? cudnn->version.built_with_cuda : workload_cuda(workload)),
@@ -172,8 +172,21 @@ static void judge_age(struct report *report, const struct workload *workload, st
     finding_fix(finding, "move to a stack built with CUDA %s or later", version_text(first));
 }
 
-static void judge_workload_code(struct report *report, const struct workload *workload,
-                                struct gpu_to_judge gpu)
+static unsigned circumstances_of(const char *family, struct gpu_to_judge gpu)
+{
+    unsigned circumstances = 0;
+    if (text_equal(family, "nccl"))
+        circumstances |= CONCERNS_ONLY_NCCL;
+    if (text_equal(family, "nccl") && gpu.has_no_peer)
+        circumstances |= NCCL_HAS_NO_PEER;
+    if (gpu.is_dispensable)
+        circumstances |= ANOTHER_GPU_SUFFICES;
+    if (gpu.index == NO_GPU && gpu_is_newer_than_table(gpu.capability))
+        circumstances |= GPU_IS_NEWER_THAN_TABLES;
+    return circumstances;
+}
+
+static void judge_workload_code(struct scope scope, const struct workload *workload, struct gpu_to_judge gpu)
 {
     bool has_finding = false;
     array_each (family, families) {
@@ -182,38 +195,29 @@ static void judge_workload_code(struct report *report, const struct workload *wo
             workload_coverage(workload, *family, gpu.capability, gpu.driver_cuda, &library);
         if (coverage == CODE_NATIVE)
             continue;
-        struct finding *finding = finding_on_gpu(report_coverage(report, library, coverage, gpu), gpu.index);
-        bool is_unused_nccl = text_equal(*family, "nccl") && !gpu.nccl_matters;
-        note_code(finding, library);
+        struct finding *finding =
+            report_coverage(scope_with(scope, circumstances_of(*family, gpu)), library, coverage, gpu);
+        note_code(finding_on_gpu(finding, gpu.index), library);
+        bool is_unused_nccl =
+            text_equal(*family, "nccl") && (gpu.has_no_peer || !policy_nccl_matters(scope.report));
         has_finding |= coverage >= CODE_PTX_TOO_NEW && !is_unused_nccl;
-        const char *excuse = is_unused_nccl ? "nothing says that the job uses NCCL"
-                             : gpu.is_dispensable
-                                 ? "another GPU can run the job, and the manifest gives no gpus.count"
-                             : gpu.index < 0 && gpu_is_newer_than_table(gpu.capability)
-                                 ? "this GPU is newer than cudagate's tables"
-                                 : NULL;
-        if (excuse && coverage >= CODE_PTX_TOO_NEW)
-            finding_excuse(finding, "%s", excuse);
     }
     if (!has_finding && !workload->loaded_after)
-        judge_age(report, workload, gpu);
+        judge_age(scope, workload, gpu);
     vec_each (library, &workload->libraries)
         if (library->code_is_judged && library->code && library->code->is_damaged)
-            check_cannot(report, false, "the device code of %s is in a form that cudagate cannot read",
-                         library->path);
+            check_cannot(scope, REQUIRED_NEVER,
+                         "the device code of %s is in a form that cudagate cannot read", library->path);
 }
 
-void judge_device_code(struct report *report, const struct stack *stack, const struct spec *spec,
-                       struct gpu_to_judge gpu)
+void judge_device_code(struct scope scope, const struct stack *stack, struct gpu_to_judge gpu)
 {
-    check_begin(report, CHECK_DEVICE_CODE);
+
     if (!stack_has_device_code(stack))
-        check_skip(report, CHECK_DEVICE_CODE, "no library holds device code that can be judged");
+        check_skip(scope.report, CHECK_DEVICE_CODE, "no library holds device code that can be judged");
     vec_each (workload, &stack->workloads) {
-        size_t first = report->findings.count;
-        report->workload = (*workload)->name;
-        judge_workload_code(report, *workload, gpu);
-        soften_if_guessed(report, first, stack, *workload, spec);
+        struct scope own = workload_scope(scope, stack, *workload);
+        judge_workload_code(own, *workload, gpu);
     }
 }
 

@@ -16,12 +16,11 @@ struct gpu_to_judge {
     int index; /* -1 for a target */
     int capability;
     struct version driver_cuda;
-    bool nccl_matters;
+    bool has_no_peer;    /* The job has this one GPU, and no other node. */
     bool is_dispensable; /* Another GPU can run the job. */
 };
 
-void judge_device_code(struct report *report, const struct stack *stack, const struct spec *spec,
-                       struct gpu_to_judge gpu);
+void judge_device_code(struct scope scope, const struct stack *stack, struct gpu_to_judge gpu);
 /* Whether every judged workload has some code for the GPU, NCCL aside. */
 bool stack_runs_on(const struct stack *stack, int capability, struct version driver_cuda);
 bool stack_has_device_code(const struct stack *stack);

@@ -40,7 +40,8 @@ const char *driver_file_line(const struct driver_file *driver)
                        driver->file.path, candidate_route_text(&driver->file));
 }
 
-void judge_driver_file(struct report *report, const struct stack *stack, bool will_be_mounted)
+void judge_driver_file(struct report *report, const struct stack *stack, const struct command *command,
+                       bool will_be_mounted)
 {
     const struct driver_files *files = &stack->driver;
     bool is_stub = files->loaded.kind == DRIVER_STUB;
@@ -48,16 +49,21 @@ void judge_driver_file(struct report *report, const struct stack *stack, bool wi
     if (!is_stub &&
         (files->loaded.kind != DRIVER_INVALID || (!will_be_mounted && files->shadowed.kind != DRIVER_REAL)))
         return;
-    check_begin(report, CHECK_DRIVER);
+    struct scope scope = check_begin(report, CHECK_DRIVER);
+    /* A shell may yet put the driver on the path. */
+    if (will_be_mounted || files->off_path || files->shadowed.kind == DRIVER_REAL) {
+        scope.confidence = command->confidence;
+        scope.doubt = command->doubt;
+    }
     struct finding *finding =
-        report_add(report, F_DRIVER_STUB, "libcuda.so.1 resolves to %s",
+        report_add(scope, F_DRIVER_STUB, "libcuda.so.1 resolves to %s",
                    is_stub ? "NVIDIA's link-time stub, which runs nothing" : "a file that is no library");
     finding_note(finding, "%s", driver_file_line(&files->loaded));
     if (files->shadowed.kind == DRIVER_REAL)
         finding_note(finding, "it shadows %s", driver_file_line(&files->shadowed));
     finding_fix(finding, "delete %s from the image", files->loaded.file.path);
     if (will_be_mounted && files->host_directory_is_first)
-        finding_excuse(finding, "the host's driver may be mounted in front of it");
+        finding_mark(finding, HOST_DRIVER_MAY_COME_FIRST);
 }
 
 /* The driver's own files are left out: cuInit judges those. */
@@ -71,21 +77,17 @@ static const struct object *first_to_await_the_host(const struct workload *workl
     return NULL;
 }
 
-void judge_driver_libraries(struct report *report, const struct stack *stack, const struct spec *spec)
+void judge_driver_libraries(struct report *report, const struct stack *stack)
 {
     vec_each (workload, &stack->workloads) {
         const struct object *object = first_to_await_the_host(*workload);
         if (!object)
             continue;
-        size_t first = report->findings.count;
-        check_begin(report, CHECK_DRIVER);
-        report->workload = (*workload)->name;
-        report_add(report, F_DRIVER_LIBRARY_MISSING,
+        struct scope scope = workload_scope(check_begin(report, CHECK_DRIVER), stack, *workload);
+        report_add(scope, F_DRIVER_LIBRARY_MISSING,
                    "%s needs the driver's %s, which the loader would not find", object->file.path,
                    text_join(&object->awaited, ", "));
-        soften_if_guessed(report, first, stack, *workload, spec);
     }
-    report->workload = NULL;
 }
 
 struct driver_offer compat_offer(const struct driver_file *compat, const char *host_version)
@@ -124,12 +126,12 @@ const struct driver_file *suitable_compat(const struct stack *stack, const char 
     return NULL;
 }
 
-static struct finding *report_too_old(struct report *report, const struct stack *stack, const char *subject,
+static struct finding *report_too_old(struct scope scope, const struct stack *stack, const char *subject,
                                       struct version needed, struct driver_offer offer)
 {
     const char *lowest = cuda_lowest_driver(needed);
     struct finding *finding =
-        report_add(report, F_DRIVER_TOO_OLD, "%s needs driver %s or later, and %s is %s (CUDA %s)", subject,
+        report_add(scope, F_DRIVER_TOO_OLD, "%s needs driver %s or later, and %s is %s (CUDA %s)", subject,
                    lowest ? lowest : text_format("API %u.0", needed.part[0]),
                    offer.through_compat ? "the compat driver's host" : "the host's",
                    offer.version ? offer.version : "older", version_text(offer.cuda));
@@ -142,44 +144,39 @@ static struct finding *report_too_old(struct report *report, const struct stack 
     return finding;
 }
 
-enum driver_support judge_driver_fit(struct report *report, const struct stack *stack,
-                                     const struct spec *spec, struct driver_offer offer, bool nccl_matters)
+enum driver_support judge_driver_fit(struct scope scope, const struct stack *stack, struct driver_offer offer)
 {
     vec_each (each, &stack->workloads) {
         const struct workload *workload = *each;
         const struct library *runtime = workload_library(workload, "cuda"),
                              *nccl = workload_library(workload, "nccl");
         struct version needed = workload_cuda(workload);
-        size_t first = report->findings.count;
-        report->workload = workload->name;
+        struct scope own = workload_scope(scope, stack, workload);
         if (driver_support(needed, offer) == SUPPORT_NONE) {
             struct finding *finding =
-                report_too_old(report, stack, text_format("CUDA %s", version_text(needed)), needed, offer);
+                report_too_old(own, stack, text_format("CUDA %s", version_text(needed)), needed, offer);
             finding_note(finding, "%s", runtime ? library_line(runtime) : workload->path);
         } else if (nccl && driver_support(nccl->version.built_with_cuda, offer) == SUPPORT_NONE) {
             /* NCCL links its own runtime statically. */
             struct finding *finding = report_too_old(
-                report, stack,
+                own, stack,
                 text_format("NCCL built for CUDA %s", version_text(nccl->version.built_with_cuda)),
                 nccl->version.built_with_cuda, offer);
             finding_note(finding, "%s", library_line(nccl));
-            if (!nccl_matters)
-                finding_soften(finding);
+            finding_mark(finding, CONCERNS_ONLY_NCCL);
         }
-        soften_if_guessed(report, first, stack, workload, spec);
     }
-    report->workload = NULL;
     return driver_support(stack_cuda(stack), offer);
 }
 
-void judge_driver_version(struct report *report, const struct spec *spec, const char *version)
+void judge_driver_version(struct scope scope, const struct spec *spec, const char *version)
 {
-    if (!spec->driver.place)
+    if (!spec->driver.is_set)
         return;
     if (!version)
-        check_cannot(report, true, "the host does not show its driver's version");
+        check_cannot(scope, REQUIRED_ALWAYS, "the host does not show its driver's version");
     else if (!constraint_admits(&spec->driver.constraint, version_of(version)))
-        finding_expected_at(report_add(report, F_DRIVER_VERSION_MISMATCH,
+        finding_expected_at(report_add(scope, F_DRIVER_VERSION_MISMATCH,
                                        "the host's driver is %s, and the manifest expects %s", version,
                                        spec->driver.constraint.text),
                             spec->driver.place);

@@ -17,12 +17,13 @@ const char *driver_support_text(enum driver_support support);
 struct version stack_cuda(const struct stack *stack);
 
 /* The libcuda in the image itself. WILL_BE_MOUNTED is set at build time, when the host's is yet to come. */
-void judge_driver_file(struct report *report, const struct stack *stack, bool will_be_mounted);
+void judge_driver_file(struct report *report, const struct stack *stack, const struct command *command,
+                       bool will_be_mounted);
 /* On a host that has mounted its libcuda: the driver's other libraries that the job links. */
-void judge_driver_libraries(struct report *report, const struct stack *stack, const struct spec *spec);
-enum driver_support judge_driver_fit(struct report *report, const struct stack *stack,
-                                     const struct spec *spec, struct driver_offer offer, bool nccl_matters);
-void judge_driver_version(struct report *report, const struct spec *spec, const char *version);
+void judge_driver_libraries(struct report *report, const struct stack *stack);
+enum driver_support judge_driver_fit(struct scope scope, const struct stack *stack,
+                                     struct driver_offer offer);
+void judge_driver_version(struct scope scope, const struct spec *spec, const char *version);
 
 /* Why a compat libcuda would fail on this host, or NULL if it would run. */
 const char *compat_objection(const struct driver_file *compat, const char *host_version,

@@ -15,5 +15,3 @@ struct envelope {
 };
 
 struct envelope stack_envelope(const struct stack *stack);
-/* Whether a failure of NCCL should stop the job. */
-bool nccl_matters(const struct spec *spec, const struct command *command);

@@ -2,20 +2,6 @@
 
 #include "base/path.h"
 
-#include <errno.h>
-
-void judge_command(struct report *report, const struct command *command)
-{
-    if (!command->words.count) {
-        check_skip(report, CHECK_COMMAND, "no command was given");
-        return;
-    }
-    check_begin(report, CHECK_COMMAND);
-    if (command->exec_error)
-        report_add(report, command->exec_error == ENOENT ? F_COMMAND_NOT_FOUND : F_COMMAND_NOT_EXECUTABLE,
-                   "cannot start `%s`: %s", command->words.items[0], command->why_not_executable);
-}
-
 const char *library_line(const struct library *library)
 {
     return text_format("%s  %s  (%s)", version_text(library->version.number), library->path,
@@ -36,36 +22,32 @@ const char *package_for(const struct workload *workload, const struct nvidia_lib
                                                            : package;
 }
 
-void soften_if_guessed(struct report *report, size_t first, const struct stack *stack,
-                       const struct workload *workload, const struct spec *spec)
+struct scope workload_scope(struct scope scope, const struct stack *stack, const struct workload *workload)
 {
-    bool is_guess = stack->guess && !spec_names_the_stack(spec);
-    for (size_t i = first; i < report->findings.count && (is_guess || !workload->is_judged); i++) {
-        struct finding *finding = report->findings.items[i];
-        if (is_guess)
-            finding_excuse(finding, "%s; pin a version in the manifest to enforce it", stack->guess);
-        else
-            finding_excuse(finding, "the job may never load %s; name it in `workload:` to enforce it",
-                           workload->name);
-    }
+    scope.workload = workload->name;
+    scope.confidence = stack->confidence;
+    scope.doubt = stack->doubt;
+    if (!workload->is_judged)
+        scope.circumstances |= WORKLOAD_MAY_NOT_LOAD;
+    return scope;
 }
 
-static void judge_wheels(struct report *report, const struct stack *stack)
+static void judge_wheels(struct scope scope, const struct stack *stack)
 {
     vec_each (damage, &stack->wheel_damage) {
         const char *owner = distribution_title(damage->owner);
         struct finding *finding;
         if (damage->other_owner) {
             const char *other = distribution_title(damage->other_owner);
-            finding = report_add(report, F_WHEEL_OVERLAP, "%s %s and %s %s both own %s", other,
+            finding = report_add(scope, F_WHEEL_OVERLAP, "%s %s and %s %s both own %s", other,
                                  damage->other_owner->version, owner, damage->owner->version,
                                  path_name(damage->path));
             finding_fix(finding, "pip uninstall -y %s %s, then install the one that the framework asks for",
                         other, owner);
         } else {
-            finding = report_add(report, F_WHEEL_FILES_MISSING,
-                                 "%s %s is recorded as installed, and its %s is gone", owner,
-                                 damage->owner->version, path_name(damage->path));
+            finding =
+                report_add(scope, F_WHEEL_FILES_MISSING, "%s %s is recorded as installed, and its %s is gone",
+                           owner, damage->owner->version, path_name(damage->path));
             finding_fix(finding, "pip install --force-reinstall --no-deps %s==%s", owner,
                         damage->owner->version);
         }
@@ -73,52 +55,50 @@ static void judge_wheels(struct report *report, const struct stack *stack)
     }
 }
 
-static void judge_workload(struct report *report, const struct stack *stack, const struct workload *workload,
+static void judge_workload(struct scope scope, const struct stack *stack, const struct workload *workload,
                            const struct spec *spec)
 {
     if (workload->is_absent && *workload->name != '/' && !stack->python) {
         if (!spec->python)
-            report_add(report, F_WORKLOAD_ABSENT,
-                       "the manifest names the package %s, and no Python was found", workload->name);
+            report_add(scope, F_WORKLOAD_ABSENT, "the manifest names the package %s, and no Python was found",
+                       workload->name);
     } else if (workload->is_absent) {
-        struct finding *finding = report_add(report, F_WORKLOAD_ABSENT,
-                                             "the manifest names %s, which is not there", workload->name);
+        struct finding *finding =
+            report_add(scope, F_WORKLOAD_ABSENT, "the manifest names %s, which is not there", workload->name);
         if (*workload->name != '/')
             finding_note(finding, "sys.path of %s: %s", stack->python->path,
                          text_join(&stack->python->search_path, ":"));
     } else if (workload->why_unchecked) {
-        bool required = workload->is_judged && spec_names_the_stack(spec);
+
         if (workload->is_judged)
-            check_cannot(report, required, "%s", workload->why_unchecked);
+            check_cannot(scope, REQUIRED_IF_STACK_IS_NAMED, "%s", workload->why_unchecked);
         else
-            finding_soften(report_add(report, F_NOT_CHECKED, "%s was not checked: %s", workload->name,
-                                      workload->why_unchecked));
+            report_add(scope, F_NOT_CHECKED, "%s was not checked: %s", workload->name,
+                       workload->why_unchecked)
+                ->requirement = REQUIRED_NEVER;
     } else {
-        judge_loading(report, workload, spec);
-        judge_framework(report, workload, spec);
+        judge_loading(scope, workload);
+        judge_framework(scope, workload);
     }
     if (workload->is_bare && workload->process && !workload->libraries.count && !workload->problems.count &&
         !spec->pins.count)
-        check_cannot(report, false, "no CUDA program, framework or library was found")->fix =
+        check_cannot(scope, REQUIRED_NEVER, "no CUDA program, framework or library was found")->fix =
             "give the job's command after --, or name its packages or files in the manifest's `workload:`";
 }
 
 void judge_libraries(struct report *report, const struct stack *stack, const struct spec *spec)
 {
-    check_begin(report, CHECK_LIBRARIES);
+    struct scope scope = check_begin(report, CHECK_LIBRARIES);
     if (stack->why_no_python && spec->python)
-        report_add(report, F_WORKLOAD_ABSENT, "the manifest's `python:` cannot be used: %s",
+        report_add(scope, F_WORKLOAD_ABSENT, "the manifest's `python:` cannot be used: %s",
                    stack->why_no_python);
     else if (stack->why_no_python)
-        check_cannot(report, false, "%s", stack->why_no_python);
+        check_cannot(scope, REQUIRED_NEVER, "%s", stack->why_no_python);
     vec_each (workload, &stack->workloads) {
-        size_t first = report->findings.count;
-        report->workload = (*workload)->name;
-        judge_workload(report, stack, *workload, spec);
-        soften_if_guessed(report, first, stack, *workload, spec);
+        struct scope own = workload_scope(scope, stack, *workload);
+        judge_workload(own, stack, *workload, spec);
     }
-    report->workload = NULL;
-    judge_wheels(report, stack);
+    judge_wheels(scope, stack);
 }
 
 /* A version that is only partly known decides a comparison only where they differ in a known part. */
@@ -132,17 +112,18 @@ static bool is_decidable(const struct constraint *constraint, struct version ver
     return true;
 }
 
-static void judge_pin(struct report *report, const struct pin *pin, const struct workload *workload,
+static void judge_pin(struct scope scope, const struct pin *pin, const struct workload *workload,
                       const struct library *library)
 {
     const struct constraint *constraint = &pin->expected.constraint;
     struct finding *finding;
-    report->workload = workload->name;
+    scope.workload = workload->name;
     if (!is_decidable(constraint, library->version.number)) {
-        finding = check_cannot(report, true, "%s does not show enough of its version to compare with %s",
-                               library->soname, constraint->text);
+        finding =
+            check_cannot(scope, REQUIRED_ALWAYS, "%s does not show enough of its version to compare with %s",
+                         library->soname, constraint->text);
     } else if (!constraint_admits(constraint, library->version.number)) {
-        finding = report_add(report, F_VERSION_MISMATCH, "%s %s would load, and the manifest expects %s",
+        finding = report_add(scope, F_VERSION_MISMATCH, "%s %s would load, and the manifest expects %s",
                              library->kind->title, version_text(library->version.number), constraint->text);
         finding_fix(finding, "install %s %s (pip's %s), or correct the manifest", library->kind->title,
                     constraint->text,
@@ -167,23 +148,22 @@ static bool absence_is_explained(const struct stack *stack, const struct report 
         if ((*workload)->is_judged && (*workload)->why_unchecked)
             return true;
     vec_each (finding, &report->findings)
-        if ((*finding)->check == CHECK_LIBRARIES && (*finding)->severity == SEVERITY_ERROR)
+        if ((*finding)->scope.check == CHECK_LIBRARIES && policy_is_error(*finding))
             return true;
     return false;
 }
 
-static void judge_presence(struct report *report, const struct stack *stack, const char *name,
+static void judge_presence(struct scope scope, const struct stack *stack, const char *name,
                            const char *expectation, const char *place)
 {
     if (stack_library(stack, name))
         return;
-    if (absence_is_explained(stack, report)) {
-        check_skip(report, CHECK_VERSIONS, "the libraries do not load");
+    if (absence_is_explained(stack, scope.report)) {
+        check_skip(scope.report, CHECK_VERSIONS, "the libraries do not load");
         return;
     }
-    report->workload = NULL;
     struct finding *finding =
-        report_add(report, F_LIBRARY_ABSENT, "the manifest %s, and the job would not load lib%s", expectation,
+        report_add(scope, F_LIBRARY_ABSENT, "the manifest %s, and the job would not load lib%s", expectation,
                    nvidia_library_named(name)->stem);
     finding->subject = name;
     vec_each (workload, &stack->workloads)
@@ -195,7 +175,7 @@ static void judge_presence(struct report *report, const struct stack *stack, con
 
 void judge_versions(struct report *report, const struct stack *stack, const struct spec *spec)
 {
-    check_begin(report, CHECK_VERSIONS);
+    struct scope scope = check_begin(report, CHECK_VERSIONS);
     if (!spec->pins.count)
         check_skip(report, CHECK_VERSIONS, "the manifest pins no version");
     vec_each (pin, &spec->pins) {
@@ -204,20 +184,20 @@ void judge_versions(struct report *report, const struct stack *stack, const stru
                 (*workload)->is_judged ? workload_library(*workload, pin->library) : NULL;
             if (library && !((*workload)->cudnn.is_mixed && text_equal(pin->library, "cudnn") &&
                              absence_is_explained(stack, report)))
-                judge_pin(report, pin, *workload, library);
+                judge_pin(scope, pin, *workload, library);
         }
         /* Of the runtime that is linked into a framework's own files, only the build's record tells. */
         const struct workload *own = stack->workloads.items[0];
         if (text_equal(pin->library, "cuda") && !stack_library(stack, "cuda") && own->build.cuda.count &&
             !absence_is_explained(stack, report))
-            judge_pin(report, pin, own,
+            judge_pin(scope, pin, own,
                       &(struct library){.soname = own->name,
                                         .path = own->path,
                                         .found_by = "its build record",
                                         .kind = nvidia_library_named("cuda"),
                                         .version.number = own->build.cuda});
         else
-            judge_presence(report, stack, pin->library,
+            judge_presence(scope, stack, pin->library,
                            text_format("expects %s %s", pin->library, pin->expected.constraint.text),
                            pin->expected.place);
     }
@@ -225,6 +205,6 @@ void judge_versions(struct report *report, const struct stack *stack, const stru
     for (enum live_test test = TEST_CUDNN; test < TEST_COUNT; test++) {
         const char *name = tested_library(test);
         if (spec->smoke[test] == SMOKE_REQUIRED && !spec_pin(spec, name))
-            judge_presence(report, stack, name, text_format("requires the %s test", name), NULL);
+            judge_presence(scope, stack, name, text_format("requires the %s test", name), NULL);
     }
 }

@@ -3,22 +3,20 @@
 #pragma once
 
 #include "stack/stack.h"
-#include "verdict/report.h"
-#include "verdict/spec.h"
 
-void judge_command(struct report *report, const struct command *command);
+#include "rules/outcome.h"
+
 /* Whether every workload loads, and suits its framework. */
 void judge_libraries(struct report *report, const struct stack *stack, const struct spec *spec);
 /* The manifest's pins. */
 void judge_versions(struct report *report, const struct stack *stack, const struct spec *spec);
 
 /* The parts of judge_libraries. */
-void judge_loading(struct report *report, const struct workload *workload, const struct spec *spec);
-void judge_framework(struct report *report, const struct workload *workload, const struct spec *spec);
+void judge_loading(struct scope scope, const struct workload *workload);
+void judge_framework(struct scope scope, const struct workload *workload);
 
-/* Makes warnings of the findings from FIRST on, if they rest on a guess about what the job loads. */
-void soften_if_guessed(struct report *report, size_t first, const struct stack *stack,
-                       const struct workload *workload, const struct spec *spec);
+/* SCOPE, for what holds only if the job loads WORKLOAD as it was modelled. */
+struct scope workload_scope(struct scope scope, const struct stack *stack, const struct workload *workload);
 /* "9.10.2  /path/libcudnn.so.9  (RPATH of train)" */
 const char *library_line(const struct library *library);
 /* What to give pip for this library, as exactly as the workload's records say. */

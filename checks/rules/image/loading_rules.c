@@ -42,8 +42,7 @@ static void explain_missing(struct finding *finding, const struct workload *work
 }
 
 /* One finding for all of them: a missing toolkit is one cause. */
-static void judge_missing(struct report *report, const struct workload *workload, const struct spec *spec,
-                          bool optional)
+static void judge_missing(struct scope scope, const struct workload *workload, bool optional)
 {
     string_vec names = {0}, packages = {0};
     VEC(const struct problem *) missing = {0};
@@ -62,7 +61,7 @@ static void judge_missing(struct report *report, const struct workload *workload
     if (!missing.count)
         return;
     struct finding *finding =
-        report_add(report, F_LIBRARY_MISSING, "%s cannot load: %s %s not found", path_name(workload->name),
+        report_add(scope, F_LIBRARY_MISSING, "%s cannot load: %s %s not found", path_name(workload->name),
                    text_join(&names, ", "), names.count > 1 ? "are" : "is");
     finding->subject = optional ? "optional" : "required";
     vec_each (problem, &missing)
@@ -74,20 +73,18 @@ static void judge_missing(struct report *report, const struct workload *workload
                     text_join(&packages, " "));
     if (optional) {
         finding->summary = text_format("a part of %s", finding->summary);
-        finding_excuse(finding, "%s", missing.items[0]->why_optional);
+        finding_mark_optional(finding, missing.items[0]->why_optional);
     }
-    if (workload->framework && workload->framework->runs_on_cpu_too && !has_near_miss &&
-        !spec_names_the_stack(spec))
-        finding_excuse(finding, "%s also runs on the CPU, and the image has no other copy",
-                       workload->framework->title);
+    if (workload->framework && workload->framework->runs_on_cpu_too && !has_near_miss)
+        finding_mark(finding, FRAMEWORK_RUNS_ON_CPU);
 }
 
-static struct finding *judge_symbols(struct report *report, const struct workload *workload,
+static struct finding *judge_symbols(struct scope scope, const struct workload *workload,
                                      const struct problem *problem)
 {
     const char *path = requester_path(workload, problem);
     bool of_driver = problem->file.binary && library_comes_from_host(path_name(problem->file.path));
-    struct finding *finding = report_add(report, of_driver ? F_DRIVER_TOO_OLD : F_SYMBOL_UNDEFINED,
+    struct finding *finding = report_add(scope, of_driver ? F_DRIVER_TOO_OLD : F_SYMBOL_UNDEFINED,
                                          "%s needs the symbol %s, which %s", path, problem->name,
                                          of_driver ? "this driver lacks" : "nothing that loads defines");
     for (size_t i = 1; i < problem->symbols.count && i < MAX_SYMBOLS_SHOWN; i++)
@@ -109,31 +106,30 @@ static struct finding *judge_symbols(struct report *report, const struct workloa
             "--no-build-isolation --no-binary :all:`",
             workload->name, workload->loaded_after->build.release);
     if (problem->at_first_call)
-        finding_excuse(finding, "it is bound at its first call, which the job may never make");
+        finding_mark(finding, BOUND_AT_FIRST_CALL);
     return finding;
 }
 
-static void judge_problem(struct report *report, const struct workload *workload,
-                          const struct problem *problem)
+static void judge_problem(struct scope scope, const struct workload *workload, const struct problem *problem)
 {
     struct finding *finding;
     if (problem->kind == PROBLEM_INVALID) {
         finding =
-            report_add(report, F_LIBRARY_INVALID, "the search for %s ends at %s, which cannot be loaded: %s",
+            report_add(scope, F_LIBRARY_INVALID, "the search for %s ends at %s, which cannot be loaded: %s",
                        problem->name, problem->file.path, problem->why);
         finding_note(finding, "needed by %s", requester_path(workload, problem));
     } else if (problem->kind == PROBLEM_VERSION) {
-        finding = report_add(report, F_SYMBOL_VERSION_MISSING, "%s needs version %s, which %s does not have",
+        finding = report_add(scope, F_SYMBOL_VERSION_MISSING, "%s needs version %s, which %s does not have",
                              requester_path(workload, problem), problem->name, path_name(problem->file.path));
     } else {
-        finding = judge_symbols(report, workload, problem);
+        finding = judge_symbols(scope, workload, problem);
     }
     finding->subject = problem->name;
     if (problem->kind != PROBLEM_INVALID)
         note_file(finding, workload, &problem->requester->file);
     note_file(finding, workload, &problem->file);
     if (problem->why_optional)
-        finding_excuse(finding, "%s", problem->why_optional);
+        finding_mark_optional(finding, problem->why_optional);
 }
 
 static bool is_within_cudnn(const struct problem *problem)
@@ -142,12 +138,12 @@ static bool is_within_cudnn(const struct problem *problem)
            text_starts_with(path_name(problem->requester->file.path), "libcudnn");
 }
 
-static void judge_cudnn_mix(struct report *report, const struct workload *workload)
+static void judge_cudnn_mix(struct scope scope, const struct workload *workload)
 {
     const struct cudnn_loading *cudnn = &workload->cudnn;
     bool is_8 = text_ends_with(cudnn->parts.items[0].soname, ".8");
     struct finding *finding =
-        report_add(report, F_CUDNN_MIXED, "cuDNN would load from two releases, and %s",
+        report_add(scope, F_CUDNN_MIXED, "cuDNN would load from two releases, and %s",
                    is_8 ? "abort at the first backward pass" : "fail at the first convolution");
     int name_width = 0, directory_width = 0;
     vec_each (part, &cudnn->parts) {
@@ -169,33 +165,34 @@ static void judge_cudnn_mix(struct report *report, const struct workload *worklo
             finding, "pip install --force-reinstall --no-deps %s, and remove the other cuDNN",
             escape_shell(package_for(workload, nvidia_library_named("cudnn"), cudnn->parts.items[0].soname)));
     if (cudnn->other_order_is_sound)
-        finding_excuse(finding, "whether they mix depends on the order of the job's calls");
+        finding_mark(finding, DEPENDS_ON_CALL_ORDER);
 }
 
-static void judge_cudnn_loading(struct report *report, const struct workload *workload)
+static void judge_cudnn_loading(struct scope scope, const struct workload *workload)
 {
     const struct cudnn_loading *cudnn = &workload->cudnn;
     if (cudnn->is_mixed)
-        judge_cudnn_mix(report, workload);
+        judge_cudnn_mix(scope, workload);
     if (cudnn->in_other_order)
-        report_add(report, F_CUDNN_LOAD_ORDER, "if the job's first cuDNN calls come in an unusual order, %s",
+        report_add(scope, F_CUDNN_LOAD_ORDER, "if the job's first cuDNN calls come in an unusual order, %s",
                    cudnn->in_other_order);
     if (cudnn->needs_link) {
         struct finding *finding =
-            report_add(report, F_CUDNN_NEEDS_LINK, "cuDNN %s %s abort, because %s is not found",
+            report_add(scope, F_CUDNN_NEEDS_LINK, "cuDNN %s %s abort, because %s is not found",
                        version_text(cudnn->parts.items[0].version),
                        cudnn->needs_link_for_certain ? "would" : "may", cudnn->needs_link);
         note_file(finding, workload, &cudnn->parts.items[0].file);
         if (!cudnn->needs_link_for_certain)
-            finding_soften(finding);
+            finding_mark(finding, ONLY_SUSPECTED);
     }
 }
 
-void judge_loading(struct report *report, const struct workload *workload, const struct spec *spec)
+void judge_loading(struct scope scope, const struct workload *workload)
 {
-    judge_missing(report, workload, spec, false);
-    judge_missing(report, workload, spec, true);
-    judge_cudnn_loading(report, workload);
+    judge_missing(scope, workload, false);
+    judge_missing(scope, workload, true);
+    judge_cudnn_loading(scope, workload);
+    const struct report *report = scope.report;
     size_t first = report->findings.count;
     string_vec told = {0}; /* One old libstdc++ is one cause, however many files want a newer one. */
     vec_each (problem, &workload->problems) {
@@ -208,6 +205,6 @@ void judge_loading(struct report *report, const struct workload *workload, const
             strings_contain(&told, key) || (report->findings.count >= first + MAX_FINDINGS_EACH && !matters))
             continue;
         vec_push(&told, key);
-        judge_problem(report, workload, problem);
+        judge_problem(scope, workload, problem);
     }
 }

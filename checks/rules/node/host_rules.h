@@ -10,4 +10,4 @@ void judge_host(struct report *report, const struct host *host, const struct spe
                 bool uses_several_gpus);
 void judge_gpus(struct report *report, const gpu_vec *gpus, const struct spec *spec);
 /* GPU is -1 for a target. */
-void judge_capability(struct report *report, const struct spec *spec, int capability, int gpu);
+void judge_capability(struct scope scope, const struct spec *spec, int capability, int gpu);

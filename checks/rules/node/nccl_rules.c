@@ -25,7 +25,7 @@ static const struct {
 };
 
 /* The rank that logs the cause need not be the first to fail. */
-static struct finding *judge_log(struct report *report, const struct nccl_run *run)
+static struct finding *judge_log(struct scope scope, const struct nccl_run *run)
 {
     vec_each (step, &run->steps) {
         string_vec lines = text_words((*step)->detail, "\n");
@@ -35,7 +35,7 @@ static struct finding *judge_log(struct report *report, const struct nccl_run *r
             array_each (cause, logged_causes) {
                 if (!strstr(*line, cause->first) || !strstr(*line, cause->second))
                     continue;
-                struct finding *finding = finding_on_gpu(report_add(report, cause->id, "%s", cause->summary),
+                struct finding *finding = finding_on_gpu(report_add(scope, cause->id, "%s", cause->summary),
                                                          run->failed_gpu->index);
                 finding_note(finding, "%s", step_failure_text(run->failure));
                 finding_note(finding, "output: %s", *line);
@@ -46,22 +46,22 @@ static struct finding *judge_log(struct report *report, const struct nccl_run *r
     return NULL;
 }
 
-struct finding *judge_nccl_failure(struct report *report, const struct nccl_run *run, const struct host *host,
-                                   bool is_required)
+struct finding *judge_nccl_failure(struct scope scope, const struct nccl_run *run, const struct host *host)
 {
     const struct step *failure = run->failure;
     struct finding *finding =
-        step_failed(failure) && failure->outcome != OUTCOME_WRONG_RESULT ? judge_log(report, run) : NULL;
+        step_failed(failure) && failure->outcome != OUTCOME_WRONG_RESULT ? judge_log(scope, run) : NULL;
     /* Touching a page that a full tmpfs cannot back raises SIGBUS. */
     if (!finding && failure->outcome == OUTCOME_CRASHED && failure->status == SIGBUS &&
         host->shm_free <= 64 * MIB)
-        finding = report_add(report, F_NCCL_SHM_FULL, "%s, which a full /dev/shm causes",
+        finding = report_add(scope, F_NCCL_SHM_FULL, "%s, which a full /dev/shm causes",
                              step_failure_text(failure));
     if (!finding)
-        finding = judge_step(report, run->failed_gpu, failure,
-                             (struct step_context){TEST_NCCL, is_required, run->may_be_compiling, false});
+        finding =
+            judge_step(scope, run->failed_gpu, failure,
+                       (struct step_context){TEST_NCCL, REQUIRED_IF_TEST_IS, run->may_be_compiling, false});
     if (!finding)
-        return check_cannot(report, is_required, "a worker was gone before the test");
+        return check_cannot(scope, REQUIRED_IF_TEST_IS, "a worker was gone before the test");
     if (finding->id == F_NCCL_SHM_FULL)
         finding_note(finding, "/dev/shm is %s, and had %s free", size_text(host->shm_size),
                      size_text(host->shm_free));
@@ -81,7 +81,7 @@ static double bus_bandwidth(const struct nccl_run *run)
     return nanoseconds > 0 ? bytes / nanoseconds * 1e9 * 2 * (run->rank_count - 1) / run->rank_count : 0;
 }
 
-void judge_nccl_pass(struct report *report, const struct nccl_run *run, const struct host *host,
+void judge_nccl_pass(struct scope scope, const struct nccl_run *run, const struct host *host,
                      const struct spec *spec)
 {
     string_vec transports = {0};
@@ -91,31 +91,32 @@ void judge_nccl_pass(struct report *report, const struct nccl_run *run, const st
     }
     const char *over = transports.count ? text_join(&transports, ", ") : "a transport that NCCL did not name";
     double bandwidth = bus_bandwidth(run);
-    check_remark(report, "%d ranks over %s%s", run->rank_count, over,
+    check_pass(scope);
+    check_remark(scope, "%d ranks over %s%s", run->rank_count, over,
                  bandwidth > 0 ? text_format(", %.1f GB/s bus bandwidth", bandwidth / 1e9) : "");
     if (strings_contain(&transports, "NET/Socket") && host->rdma_devices.count)
-        report_add(report, F_NCCL_SOCKETS, "NCCL uses TCP sockets, although the host has the RDMA devices %s",
+        report_add(scope, F_NCCL_SOCKETS, "NCCL uses TCP sockets, although the host has the RDMA devices %s",
                    text_join(&host->rdma_devices, ", "));
-    if (spec->bus_bandwidth.place && bandwidth < (double)spec->bus_bandwidth.bytes) {
+    if (spec->bus_bandwidth.is_set && bandwidth < (double)spec->bus_bandwidth.bytes) {
         struct finding *finding = report_add(
-            report, F_NCCL_SLOW, "the bus bandwidth is %.1f GB/s, and the manifest asks for %.1f GB/s",
+            scope, F_NCCL_SLOW, "the bus bandwidth is %.1f GB/s, and the manifest asks for %.1f GB/s",
             bandwidth / 1e9, (double)spec->bus_bandwidth.bytes / 1e9);
         finding_note(finding, "%d ranks over %s", run->rank_count, over);
         finding_expected_at(finding, spec->bus_bandwidth.place);
     }
 }
 
-void judge_meeting(struct report *report, const struct meeting *meeting)
+void judge_meeting(struct scope scope, const struct meeting *meeting)
 {
     if (meeting->could_not_try) {
-        check_cannot(report, true, "%s", meeting->detail)->fix =
+        check_cannot(scope, REQUIRED_ALWAYS, "%s", meeting->detail)->fix =
             "give every node the same free port with --join-port";
         return;
     }
     string_vec absent = {0};
     vec_each (member, &meeting->absent)
         vec_push(&absent, text_format("node %d", *member));
-    struct finding *finding = report_add(report, F_NODE_ABSENT, "%s of %d did not arrive within %g s",
+    struct finding *finding = report_add(scope, F_NODE_ABSENT, "%s of %d did not arrive within %g s",
                                          absent.count ? text_join(&absent, ", ") : "a node",
                                          meeting->layout->members, meeting->timeout);
     finding_note(finding, "this is node %d; node 0 is %s, port %d", meeting->layout->member,
@@ -124,23 +125,23 @@ void judge_meeting(struct report *report, const struct meeting *meeting)
         finding_note(finding, "%s", meeting->detail);
 }
 
-void judge_nccl_diagnosis(struct report *report, const struct nccl_diagnosis *diagnosis,
-                          struct finding *first)
+void judge_nccl_diagnosis(const struct nccl_diagnosis *diagnosis, struct finding *first)
 {
-    size_t first_new = report->findings.count, bad_pairs = 0;
+    struct scope scope = first->scope;
+    size_t bad_pairs = 0;
     vec_each (pair, &diagnosis->pairs)
         bad_pairs += pair->failure != NULL;
     vec_each (pair, &diagnosis->pairs) {
         if (!pair->failure || bad_pairs == diagnosis->pairs.count)
             continue;
         struct finding *finding = report_add(
-            report, F_NCCL_BAD_PAIR, "NCCL fails between GPU %d and GPU %d, and passes between others",
+            scope, F_NCCL_BAD_PAIR, "NCCL fails between GPU %d and GPU %d, and passes between others",
             pair->first, pair->second);
         finding_note(finding_on_gpu(finding_on_gpu(finding, pair->first), pair->second), "%s",
                      step_failure_text(pair->failure));
     }
     if (diagnosis->passes_without_p2p)
-        report_add(report, F_NCCL_P2P_BROKEN,
+        report_add(scope, F_NCCL_P2P_BROKEN,
                    "NCCL passes with NCCL_P2P_DISABLE=1: the IOMMU or PCIe ACS is likely to block "
                    "peer-to-peer transfers");
     else if (diagnosis->tried_without_p2p)
@@ -150,6 +151,4 @@ void judge_nccl_diagnosis(struct report *report, const struct nccl_diagnosis *di
                      diagnosis->pairs.count);
     if (diagnosis->was_cut_short)
         finding_note(first, "the deadline cut the diagnosis short");
-    for (size_t i = first_new; i < report->findings.count && first->severity != SEVERITY_ERROR; i++)
-        finding_soften(report->findings.items[i]);
 }

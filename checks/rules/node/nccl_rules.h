@@ -14,12 +14,11 @@ struct nccl_run {
     bool may_be_compiling;
 };
 
-struct finding *judge_nccl_failure(struct report *report, const struct nccl_run *run, const struct host *host,
-                                   bool is_required);
+struct finding *judge_nccl_failure(struct scope scope, const struct nccl_run *run, const struct host *host);
 /* The transport, and the bandwidth if it was measured. */
-void judge_nccl_pass(struct report *report, const struct nccl_run *run, const struct host *host,
+void judge_nccl_pass(struct scope scope, const struct nccl_run *run, const struct host *host,
                      const struct spec *spec);
-void judge_meeting(struct report *report, const struct meeting *meeting);
+void judge_meeting(struct scope scope, const struct meeting *meeting);
 
 struct pair_result {
     int first, second;
@@ -33,5 +32,4 @@ struct nccl_diagnosis {
 };
 
 /* Adds to FIRST, the finding that it follows from, and never replaces it. */
-void judge_nccl_diagnosis(struct report *report, const struct nccl_diagnosis *diagnosis,
-                          struct finding *first);
+void judge_nccl_diagnosis(const struct nccl_diagnosis *diagnosis, struct finding *first);

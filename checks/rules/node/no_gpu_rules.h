@@ -14,6 +14,6 @@ struct driver_evidence {
 };
 
 /* No usable libcuda.so.1 resolves. */
-void judge_absent_driver(struct report *report, struct driver_evidence evidence);
+void judge_absent_driver(struct scope scope, struct driver_evidence evidence);
 /* START is the step that called cuInit. It failed, or found no GPU. */
-void judge_failed_start(struct report *report, struct driver_evidence evidence, const struct step *start);
+void judge_failed_start(struct scope scope, struct driver_evidence evidence, const struct step *start);

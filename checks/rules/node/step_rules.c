@@ -83,27 +83,29 @@ static void note_holders(struct finding *finding, const struct gpu *gpu)
                      size_text(gpu->memory));
 }
 
-static void excuse_if_dispensable(struct finding *finding, bool gpu_is_dispensable)
-{
-    if (gpu_is_dispensable)
-        finding_excuse(finding, "another GPU can run the job, and the manifest gives no gpus.count");
-}
-
-struct finding *judge_step(struct report *report, const struct gpu *gpu, const struct step *step,
+struct finding *judge_step(struct scope scope, const struct gpu *gpu, const struct step *step,
                            struct step_context context)
 {
     if (step->outcome == OUTCOME_UNCHECKED)
-        return finding_on_gpu(check_cannot(report, context.is_required, "%s", step->detail), gpu->index);
+        return finding_on_gpu(check_cannot(scope, context.requirement, "%s", step->detail), gpu->index);
     if (!step_failed(step))
         return NULL;
     enum finding_id id = cause_of(step, context.test);
     if (id == F_NOT_CHECKED)
-        return finding_on_gpu(check_cannot(report, context.is_required, "the driver cannot compile PTX: %s",
+        return finding_on_gpu(check_cannot(scope, context.requirement, "the driver cannot compile PTX: %s",
                                            step_failure_text(step)),
                               gpu->index);
 
+    if (context.gpu_is_dispensable &&
+        (id == F_GPU_MEMORY_SHORT || id == F_GPU_BUSY || id == F_NO_DEVICE_CODE))
+        scope = scope_with(scope, ANOTHER_GPU_SUFFICES);
+    if (context.may_be_compiling && (step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED))
+        scope = scope_with(scope, MAY_BE_COMPILING_PTX);
+    if (step->outcome == OUTCOME_WRONG_RESULT)
+        scope = scope_with(scope, RESULT_IS_WRONG);
+
     struct finding *finding =
-        finding_on_gpu(report_add(report, id, "%s", step_failure_text(step)), gpu->index);
+        finding_on_gpu(report_add(scope, id, "%s", step_failure_text(step)), gpu->index);
     finding_note(finding, "GPU %d: %s, GPU-%s", gpu->index, gpu->name, gpu->uuid);
     note_step_output(finding, step);
     int64_t free_memory = step_number(gpu->attach, "free_memory", gpu->index, -1);
@@ -111,10 +113,7 @@ struct finding *judge_step(struct report *report, const struct gpu *gpu, const s
         note_holders(finding, gpu);
     else if (id == F_CUDNN_TEST_FAILED && free_memory >= 0)
         finding_note(finding, "GPU %d had %s of memory free", gpu->index, size_text((uint64_t)free_memory));
-    if (id == F_GPU_MEMORY_SHORT || id == F_GPU_BUSY || id == F_NO_DEVICE_CODE)
-        excuse_if_dispensable(finding, context.gpu_is_dispensable);
-    if (context.may_be_compiling && (step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED))
-        finding_excuse(finding, "the library has only PTX for this GPU, and may still be compiling it");
+
     return finding;
 }
 
@@ -124,17 +123,18 @@ bool gpu_is_available(const struct gpu *gpu, const struct spec *spec)
            (uint64_t)step_number(gpu->attach, "free_memory", gpu->index, 0) >= spec->gpu_free_memory.bytes;
 }
 
-void judge_free_memory(struct report *report, const struct gpu *gpu, const struct spec *spec,
+void judge_free_memory(struct scope scope, const struct gpu *gpu, const struct spec *spec,
                        bool gpu_is_dispensable)
 {
     if (!step_succeeded(gpu->attach) || gpu_is_available(gpu, spec))
         return;
-    struct finding *finding = report_add(report, F_GPU_MEMORY_SHORT,
+    struct finding *finding = report_add(scope, F_GPU_MEMORY_SHORT,
                                          "less GPU memory is free than the %s that the manifest asks for",
                                          size_text(spec->gpu_free_memory.bytes));
     finding_note(finding_on_gpu(finding, gpu->index), "GPU %d: %s is free", gpu->index,
                  size_text((uint64_t)step_number(gpu->attach, "free_memory", gpu->index, 0)));
     note_holders(finding, gpu);
     finding_expected_at(finding, spec->gpu_free_memory.place);
-    excuse_if_dispensable(finding, gpu_is_dispensable);
+    if (gpu_is_dispensable)
+        finding_mark(finding, ANOTHER_GPU_SUFFICES);
 }

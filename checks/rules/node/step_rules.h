@@ -7,15 +7,15 @@
 
 struct step_context {
     enum live_test test;
-    bool is_required;      /* by the manifest */
+    enum requirement requirement;
     bool may_be_compiling; /* The library has only PTX for this GPU. */
     bool gpu_is_dispensable;
 };
 
 /* Returns the finding, or NULL if the step passed or an earlier failure accounts for it. */
-struct finding *judge_step(struct report *report, const struct gpu *gpu, const struct step *step,
+struct finding *judge_step(struct scope scope, const struct gpu *gpu, const struct step *step,
                            struct step_context context);
-void judge_free_memory(struct report *report, const struct gpu *gpu, const struct spec *spec,
+void judge_free_memory(struct scope scope, const struct gpu *gpu, const struct spec *spec,
                        bool gpu_is_dispensable);
 /* Whether the GPU gave a context with the free memory that the manifest asks for. */
 bool gpu_is_available(const struct gpu *gpu, const struct spec *spec);

@@ -186,8 +186,12 @@ static void follow_program(struct resolver *resolver, const char *path, string_v
     const struct binary *binary = image_binary(resolver->image, path);
     bool is_shell = text_is_one_of(name, "sh bash dash zsh ash ksh");
     bool is_manager = manager_enter(resolver->image, &command->environment, words);
-    if ((is_shell || is_manager) && !command->indirect_through)
+    if ((is_shell || is_manager) && !command->indirect_through) {
         command->indirect_through = is_shell ? name : text_format("%s run", name);
+        command->confidence = CONFIDENCE_LIKELY;
+        command->doubt =
+            text_format("%s may change the interpreter and the variables", command->indirect_through);
+    }
 
     if (is_python(name))
         choose_python(resolver, path, words);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/environment.h"
+#include "stack/command/confidence.h"
 #include "stack/loader/image.h"
 
 struct command {
@@ -13,6 +14,8 @@ struct command {
     const char *python, *python_reason;
     string_vec python_arguments;
     const char *indirect_through; /* a shell or manager that may change the interpreter and the variables */
+    enum confidence confidence;
+    const char *doubt; /* why the reading is not certain */
     bool launches_several_gpus;
 };
 

@@ -8,10 +8,10 @@
 
 static char nothing; /* marks a path that is known to hold nothing */
 
-struct image *image_new(const char *root_directory, const char *working_directory)
+struct image *image_new(struct root root, const char *working_directory)
 {
     struct image *image = arena_new(struct image);
-    image->root.directory = root_directory;
+    image->root = root;
     image->working_directory = working_directory;
     return image;
 }

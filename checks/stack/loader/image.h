@@ -21,7 +21,7 @@ struct image {
     struct ldcache *cache;
 };
 
-struct image *image_new(const char *root_directory, const char *working_directory);
+struct image *image_new(struct root root, const char *working_directory);
 /* NULL where the loader would see no file and search on. */
 struct binary *image_binary(struct image *image, const char *path);
 /* PATH made absolute and free of `..`, or NULL if it is no directory. */

@@ -1,0 +1,19 @@
+/* Findings about cudagate's own input, and the checks that it could not do. verdict/catalogue.h explains the
+ * columns. */
+#pragma once
+
+// clang-format off
+#define REQUEST_FINDINGS(X) \
+    X(USAGE_INVALID, "usage-invalid", EXIT_BAD_INPUT, ERROR, \
+      "An option or a CUDAGATE_* variable is unknown, or its value is not valid.", \
+      "Nothing: this is cudagate's own input.", \
+      "Correct it; `cudagate --help` lists the options.") \
+    X(MANIFEST_INVALID, "manifest-invalid", EXIT_BAD_INPUT, ERROR, \
+      "The manifest or a --set value cannot be read, is not valid YAML, or has an unknown key or a bad value.", \
+      "Nothing: this is cudagate's own input.", \
+      "Correct the place that is shown; `cudagate init` prints a valid manifest.") \
+    X(NOT_CHECKED, "not-checked", EXIT_NOT_CHECKED, ERROR, \
+      "cudagate could not do a check. That is an error if the manifest required it, and otherwise a warning.", \
+      "Nothing: the job may be healthy.", \
+      "Remove the obstacle that is named, or drop the requirement from the manifest.")
+// clang-format on

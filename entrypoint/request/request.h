@@ -1,0 +1,10 @@
+/* Puts the options, the image's configuration and the manifest together into a request for the gate. */
+#pragma once
+
+#include "gate/gate.h"
+#include "request/options.h"
+
+/* Fills SPEC, and adds a finding to REPORT for each mistake. The caller sets the deadline and the observer.
+ */
+struct gate_request request_read(const struct options *options, const struct environment *environment,
+                                 struct spec *spec, struct report *report);
