@@ -44,6 +44,7 @@ static void conclude(const struct checker *checker, const struct report *report,
 {
     const struct options *options = checker->options;
     double now = clock_now();
+    shared->stops_job = report_stops_job(report);
     shared->exit_code = report_exit_code(report, NULL);
     /* A job must not wait long for a blocked stream, while a report that is the whole output may. */
     move_deadline(options->verb == VERB_RUN ? now + seconds_to_print
@@ -101,8 +102,9 @@ void checker_run(void *context)
 void checker_report_failure(void *context)
 {
     const struct checker *checker = context;
-    struct report report = {.spec = &(struct spec){.is_strict = checker->options->is_strict}};
     shared = checker->shared;
+    struct spec spec = {.is_strict = checker->options->is_strict, .mode = (enum mode)shared->mode};
+    struct report report = {.spec = &spec};
     struct scope scope = check_begin(&report, shared->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
     if (checker->ending.timed_out)
         report_add(scope, F_DEADLINE_PASSED,

@@ -51,8 +51,10 @@ static int run_checker(struct checker *checker, const sigset_t *signals)
         return stop_signal;
     shared->deadline = clock_now() + seconds_to_report_failure;
     stop_signal = watchdog_run(shared, signals, checker_report_failure, checker).stop_signal;
-    if (shared->exit_code < 0)
+    if (shared->exit_code < 0) {
+        shared->stops_job = shared->mode == MODE_ENFORCE;
         shared->exit_code = catalogue[F_NOT_CHECKED].exit_code;
+    }
     return stop_signal ? stop_signal : signals_pending_stop();
 }
 
@@ -75,8 +77,7 @@ int main(int argc, char **argv)
     int stop_signal = run_checker(&checker, &signals);
     if (stop_signal)
         return 128 + stop_signal;
-    if (checker.shared->exit_code &&
-        (checker.shared->mode == MODE_ENFORCE || (options.verb == VERB_RUN && !has_job)))
+    if (checker.shared->exit_code && (checker.shared->stops_job || (options.verb == VERB_RUN && !has_job)))
         return checker.shared->exit_code;
     if (!has_job)
         return 0;

@@ -37,7 +37,7 @@ static const char *report_path(const struct result *result)
 /* Only when the container is about to fail: Kubernetes shows the file after a success too. */
 static void write_termination_log(const struct result *result)
 {
-    bool stops_the_job = result->mode == MODE_ENFORCE && report_exit_code(result->report, NULL);
+    bool stops_the_job = report_stops_job(result->report);
     int fd = stops_the_job || result->job_exit > 0
                  ? open("/dev/termination-log", O_WRONLY | O_TRUNC | O_CLOEXEC | O_NONBLOCK)
                  : -1;

@@ -38,6 +38,49 @@ static json_t *capabilities(const int_vec *values)
     return array;
 }
 
+/* To the microsecond, which keeps the noise of a subtraction out of the report. */
+static json_t *seconds(double value)
+{
+    return json_real((double)(int64_t)(value * 1e6) / 1e6);
+}
+
+static json_t *pip_arguments(const pip_commands *commands)
+{
+    json_t *array = json_array();
+    vec_each (command, commands)
+        json_array_append_new(array, texts(*command));
+    return array;
+}
+
+static json_t *labels(const label_vec *values)
+{
+    json_t *object = json_object();
+    vec_each (label, values)
+        json_object_set_new(object, escape_utf8(label->name), text(label->value));
+    return object;
+}
+
+static json_t *measurements(const struct report *report)
+{
+    json_t *array = json_array();
+    vec_each (each, &report->measurements) {
+        json_t *gpu = each->gpu == NO_GPU ? NULL : json_integer(each->gpu);
+        json_array_append_new(array, json_pack("{so so? so? so}", "name", text(each->name), "gpu", gpu,
+                                               "value", json_real(each->value), "unit", text(each->unit)));
+    }
+    return array;
+}
+
+static json_t *nodes(const struct report *report)
+{
+    json_t *array = json_array();
+    vec_each (node, &report->nodes)
+        json_array_append_new(array, json_pack("{si so si so so}", "rank", node->rank, "hostname",
+                                               text(node->hostname), "exit_code", node->exit_code, "finding",
+                                               text(node->finding_id), "summary", text(node->summary)));
+    return array;
+}
+
 static json_t *findings(const struct report *report)
 {
     static const char *const severities[] = {"error", "warning", "ignored"};
@@ -56,6 +99,8 @@ static json_t *findings(const struct report *report)
         if (finding->fix_variable)
             json_object_set_new(object, "fix_env",
                                 json_pack("{so}", finding->fix_variable, text(finding->fix_value)));
+        if (finding->fix_pip.count)
+            json_object_set_new(object, "fix_pip", pip_arguments(&finding->fix_pip));
         json_array_append_new(array, object);
     }
     return array;
@@ -67,9 +112,9 @@ static json_t *checks(const struct report *report)
     for (enum check check = 0; check < CHECK_COUNT; check++) {
         const struct check_result *result = &report->checks[check];
         const char *reason = result->reason ? result->reason : result->was_begun ? "" : "it was not reached";
-        json_array_append_new(array, json_pack("{ss ss so sf}", "name", check_name(check), "status",
+        json_array_append_new(array, json_pack("{ss ss so so}", "name", check_name(check), "status",
                                                check_status_name(check_status(report, check)), "reason",
-                                               text(reason), "seconds", result->seconds));
+                                               text(reason), "seconds", seconds(result->seconds)));
     }
     return array;
 }
@@ -128,12 +173,13 @@ static json_t *targets(const struct gate *gate)
     json_t *array = json_array();
     vec_each (each, &gate->targets) {
         const struct target *target = each->target;
-        json_array_append_new(array, json_pack("{so so so ss si so so}", "name", text(target->name), "driver",
-                                               text(target->driver), "gpu", text(target->gpu), "verdict",
-                                               verdict_name(report_verdict(gate->report, target->name)),
-                                               "exit_code", report_exit_code(gate->report, target->name),
-                                               "support", text(each->support), "reason",
-                                               text(target_reason(gate->report, each))));
+        json_array_append_new(
+            array,
+            json_pack("{so so so ss si so so so}", "name", text(target->name), "driver", text(target->driver),
+                      "gpu", text(target->gpu), "verdict",
+                      verdict_name(report_verdict(gate->report, target->name)), "exit_code",
+                      report_exit_code(gate->report, target->name), "support", text(each->support), "reason",
+                      text(target_reason(gate->report, each)), "nodes", texts(target->nodes)));
     }
     return array;
 }
@@ -179,14 +225,17 @@ const char *render_json(const struct result *result)
     char now[32] = "";
     strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
     json_t *root = json_pack(
-        "{si ss so ss ss ss si sf so so}", "schema", SCHEMA, "cudagate", CUDAGATE_VERSION, "hostname",
+        "{si ss so ss ss ss si so so so so so}", "schema", SCHEMA, "cudagate", CUDAGATE_VERSION, "hostname",
         text(machine.nodename), "time", now, "mode", mode_name(result->mode), "verdict",
         result->job_exit > 0 ? "fail" : verdict_name(report_verdict(result->report, NULL)), "exit_code",
         result->job_exit >= 0 ? result->job_exit : report_exit_code(result->report, NULL), "seconds",
-        result->seconds, "findings", findings(result->report), "checks", checks(result->report));
+        seconds(result->seconds), "findings", findings(result->report), "checks", checks(result->report),
+        "labels", labels(&result->report->spec->labels), "measurements", measurements(result->report));
+    if (result->report->nodes.count)
+        json_object_set_new(root, "nodes", nodes(result->report));
     add_facts(root, result->gate ? result->gate : &no_facts, result->options->verb);
     /* In `run` the report shares a stream with the job, and log collectors take a line at a time. */
-    char *dumped = json_dumps(root, JSON_REAL_PRECISION(4) | JSON_ENSURE_ASCII |
+    char *dumped = json_dumps(root, JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII |
                                         (result->options->verb == VERB_RUN ? JSON_COMPACT : JSON_INDENT(2)));
     const char *json = text_format("%s\n", dumped ? dumped : "{}");
     free(dumped);

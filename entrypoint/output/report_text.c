@@ -26,7 +26,8 @@ string_vec finding_lines(const struct finding *finding)
     string_vec evidence = finding_evidence(finding);
     vec_each (line, &evidence)
         vec_push(&lines, text_format("  %s", *line));
-    vec_push(&lines, text_format("  fix: %s", finding->fix));
+    if (finding->fix)
+        vec_push(&lines, text_format("  fix: %s", finding->fix));
     return lines;
 }
 
@@ -189,14 +190,15 @@ static void print_failure(struct buffer *out, const struct result *result)
                       escape_printable(text_format("%s (%s)", python->path, python->reason)));
     const char *action =
         has_job ? text_format("`%s`", escape_printable(command_text(options->command))) : NULL;
-    if (result->mode == MODE_WARN)
-        buffer_format(out, "cudagate: %s%s anyway, in warn mode (would exit %d: %s)\n",
-                      has_job ? "starting " : "passing", has_job ? action : "", cause->exit_code,
+    const char *why = result->mode == MODE_WARN ? "in warn mode" : "as `enforce` does not list this error";
+    if (!report_stops_job(result->report))
+        buffer_format(out, "cudagate: %s%s anyway, %s (would exit %d: %s)\n",
+                      has_job ? "starting " : "passing", has_job ? action : "", why, cause->exit_code,
                       exit_code_advice(cause->exit_code));
     else
         buffer_format(out, "cudagate: %s%s (exit %d: %s)\n", has_job ? "not starting " : "failed",
                       has_job ? action : "", cause->exit_code, exit_code_advice(cause->exit_code));
-    bool can_override = has_job && result->mode == MODE_ENFORCE && cause->exit_code < 126;
+    bool can_override = has_job && report_stops_job(result->report) && cause->exit_code < 126;
     buffer_format(out, "  more: cudagate explain %s%s\n", cause->id,
                   can_override ? "    start anyway: CUDAGATE_MODE=warn" : "");
 }
@@ -232,8 +234,8 @@ const char *render_termination_message(const struct result *result)
     enum { MAX_PART_LENGTH = 440 };
     const struct finding *cause = report_cause(result->report, NULL);
     cause = cause ? cause : result->report->findings.items[0];
-    return text_format("cudagate: exit %d [%s]: %s\nfix: %s\n",
+    const char *fix = cause->fix ? text_format("fix: %s\n", shortened(cause->fix, MAX_PART_LENGTH)) : "";
+    return text_format("cudagate: exit %d [%s]: %s\n%s",
                        result->job_exit >= 0 ? result->job_exit : catalogue[cause->id].exit_code,
-                       catalogue[cause->id].id, shortened(finding_summary(cause), MAX_PART_LENGTH),
-                       shortened(cause->fix, MAX_PART_LENGTH));
+                       catalogue[cause->id].id, shortened(finding_summary(cause), MAX_PART_LENGTH), fix);
 }

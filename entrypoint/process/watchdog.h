@@ -13,6 +13,7 @@ enum { MAX_WORKERS_NOTED = 4096 };
 struct shared_state {
     _Atomic double deadline;
     _Atomic int exit_code; /* -1 until there is a verdict */
+    _Atomic bool stops_job;
     _Atomic int mode;
     _Atomic bool may_pass_unchecked; /* The manifest was read, and expects nothing. */
     _Atomic size_t worker_count;
