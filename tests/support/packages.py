@@ -1,11 +1,14 @@
 """Real packages that the tests run against: pinned, fetched on first use, and cached outside the checkout."""
 
 import asyncio
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+from .environments import ENVIRONMENTS
 
 CACHE = Path(os.environ.get("CUDAGATE_CACHE") or Path.home() / ".cache/cudagate")
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -44,19 +47,6 @@ CONDA_FORGE = {
     "compose": "docker-compose ==5.5.1",
 }
 
-ENVIRONMENTS = {
-    "torch-1.13": "torch==1.13.1 numpy<2",
-    "torch-2.2": "torch==2.2.2 numpy<2",
-    "torch-2.6": "torch==2.6.0 numpy xformers==0.0.29.post3 bitsandbytes torchvision==0.21.0 torchaudio==2.6.0",
-    "torch-2.16": "torch==2.16.0 numpy",
-    "jax": "jax[cuda12]==0.10.2",
-    "tensorflow": "tensorflow[and-cuda]==2.22.0",
-    "onnxruntime": "onnxruntime-gpu[cuda,cudnn]==1.32.0",
-    "ctranslate2": "ctranslate2==4.9.4",
-    "cupy": "cupy-cuda12x[ctk]==14.3.0",
-    "faiss": "faiss-gpu-cu12==1.14.1.post1",
-}
-
 
 def uv(*arguments):
     settings = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_HTTP_TIMEOUT": "600"}
@@ -72,30 +62,59 @@ async def install_from_conda_forge(spec, folder):
     await rattler.install(alone, folder, cache_dir=CACHE / "conda", show_progress=False)
 
 
-def fetch(name, folder):
-    if name in WHEELS:
-        uv("pip", "install", "--no-deps", "-p", SYSTEM_PYTHON, "--target", folder, *WHEELS[name].split())
-    elif name in ENVIRONMENTS:
-        uv("venv", "-p", SYSTEM_PYTHON, folder)
-        uv("pip", "install", "-p", folder / "bin/python", *ENVIRONMENTS[name].split())
-    else:
-        asyncio.run(install_from_conda_forge(CONDA_FORGE[name], folder))
-
-
-def package(name):
-    """The folder that holds the package."""
+def cached(name, pins, fetch):
+    """The cache's folder NAME, which FETCH(folder) fills unless it already holds PINS. Safe in parallel."""
     folder = CACHE / "packages" / name
-    marker, pins = folder / ".complete", (WHEELS | CONDA_FORGE | ENVIRONMENTS)[name]
-    if not marker.exists() or marker.read_text() != pins:
-        print(f"Fetching {name}", file=sys.stderr, flush=True)
-        shutil.rmtree(folder, ignore_errors=True)
-        fetch(name, folder)
-        marker.write_text(pins)
+    marker = folder / ".complete"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not marker.exists() or marker.read_text() != pins:
+            print(f"Fetching {name}", file=sys.stderr, flush=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            fetch(folder)
+            marker.write_text(pins)
     return folder
 
 
-def file_of(name, pattern):
-    return min(package(name).rglob(pattern))
+def wheels(name, pins):
+    """A folder with these wheels unpacked in it, without their dependencies."""
+
+    def fetch(folder):
+        uv("pip", "install", "--no-deps", "-p", SYSTEM_PYTHON, "--target", folder, *pins.split())
+
+    return cached(name, pins, fetch)
+
+
+def environment(name, pins):
+    """A virtual environment with these packages and their dependencies."""
+
+    def fetch(folder):
+        uv("venv", "-p", SYSTEM_PYTHON, folder)
+        uv("pip", "install", "-p", folder / "bin/python", *pins.split())
+
+    return cached(name, pins, fetch)
+
+
+def conda_package(name, spec):
+    """A folder with one package of conda-forge in it, without its dependencies."""
+    return cached(name, spec, lambda folder: asyncio.run(install_from_conda_forge(spec, folder)))
+
+
+def package(name):
+    """The folder that holds a package of the tables."""
+    if name in WHEELS:
+        return wheels(name, WHEELS[name])
+    if name in ENVIRONMENTS:
+        return environment(name, ENVIRONMENTS[name])
+    return conda_package(name, CONDA_FORGE[name])
+
+
+def file_of(source, pattern):
+    """A file in a package, which is given by its name or its folder."""
+    folder = source if isinstance(source, Path) else package(source)
+    return min(folder.rglob(pattern))
 
 
 if __name__ == "__main__":

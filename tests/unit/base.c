@@ -108,16 +108,13 @@ static void libraries_are_known_by_their_sonames(void **state)
     assert_string_equal(nvidia_library_package(nvidia_library_named("nccl"), 13), "nvidia-nccl-cu13");
 }
 
-int run_base_tests(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sizes_follow_their_spelling),
-        cmocka_unit_test(durations_add_their_parts),
-        cmocka_unit_test(any_bytes_stay_text),
-        cmocka_unit_test(a_reader_fails_once_and_for_all),
-        cmocka_unit_test(a_search_stays_inside_its_bytes),
-        cmocka_unit_test(a_file_cut_short_reads_as_zeros),
-        cmocka_unit_test(libraries_are_known_by_their_sonames),
-    };
-    return cmocka_run_group_tests_name("base", tests, NULL, NULL);
-}
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(sizes_follow_their_spelling),
+    cmocka_unit_test(durations_add_their_parts),
+    cmocka_unit_test(any_bytes_stay_text),
+    cmocka_unit_test(a_reader_fails_once_and_for_all),
+    cmocka_unit_test(a_search_stays_inside_its_bytes),
+    cmocka_unit_test(a_file_cut_short_reads_as_zeros),
+    cmocka_unit_test(libraries_are_known_by_their_sonames),
+};
+REGISTER_TESTS(tests)

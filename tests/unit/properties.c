@@ -88,13 +88,10 @@ static void a_size_reads_back_to_within_its_rounding(void **state)
     }
 }
 
-int run_property_tests(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_version_survives_being_written),
-        cmocka_unit_test(a_comparison_is_that_of_the_prefix_as_a_number),
-        cmocka_unit_test(a_comma_means_and),
-        cmocka_unit_test(a_size_reads_back_to_within_its_rounding),
-    };
-    return cmocka_run_group_tests_name("properties", tests, NULL, NULL);
-}
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(a_version_survives_being_written),
+    cmocka_unit_test(a_comparison_is_that_of_the_prefix_as_a_number),
+    cmocka_unit_test(a_comma_means_and),
+    cmocka_unit_test(a_size_reads_back_to_within_its_rounding),
+};
+REGISTER_TESTS(tests)

@@ -109,7 +109,7 @@ static void requirements_follow_the_hooks_grammar(void **state)
 static void the_lowest_code_wins_except_for_a_sick_gpu(void **state)
 {
     (void)state;
-    struct report report = {.spec = &(struct spec){0}};
+    struct report report = {.spec = &(struct spec){}};
     struct scope scope = check_begin(&report, CHECK_GPUS);
     assert_int_equal(check_status(&report, CHECK_SMOKE_CUDA), STATUS_SKIPPED);
     report_add(scope, F_SHM_SMALL, "a warning");
@@ -123,14 +123,11 @@ static void the_lowest_code_wins_except_for_a_sick_gpu(void **state)
     assert_int_equal(report_exit_code(&report, NULL), 82);
 }
 
-int run_rule_tests(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_series_runs_on_its_floor_from_cuda_11),
-        cmocka_unit_test(coverage_counts_containers),
-        cmocka_unit_test(gpus_are_known_as_people_write_them),
-        cmocka_unit_test(requirements_follow_the_hooks_grammar),
-        cmocka_unit_test(the_lowest_code_wins_except_for_a_sick_gpu),
-    };
-    return cmocka_run_group_tests_name("rules", tests, NULL, NULL);
-}
+static const struct CMUnitTest tests[] = {
+    cmocka_unit_test(a_series_runs_on_its_floor_from_cuda_11),
+    cmocka_unit_test(coverage_counts_containers),
+    cmocka_unit_test(gpus_are_known_as_people_write_them),
+    cmocka_unit_test(requirements_follow_the_hooks_grammar),
+    cmocka_unit_test(the_lowest_code_wins_except_for_a_sick_gpu),
+};
+REGISTER_TESTS(tests)
