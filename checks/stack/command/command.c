@@ -75,6 +75,23 @@ static bool is_multi_gpu_launcher(const char *name, string_vec words)
     return launcher && !asks_for_one_process(words);
 }
 
+static struct python_code code_of(const struct resolver *resolver, string_vec arguments)
+{
+    for (size_t i = 0; i < arguments.count; i++) {
+        const char *word = arguments.items[i];
+        if (*word != '-')
+            return (struct python_code){PYTHON_CODE_SCRIPT,
+                                        path_join(resolver->image->working_directory, word)};
+        if (text_equal(word, "-m") && i + 1 < arguments.count)
+            return (struct python_code){PYTHON_CODE_MODULE, arguments.items[i + 1]};
+        if (text_equal(word, "-c") && i + 1 < arguments.count)
+            return (struct python_code){PYTHON_CODE_TEXT, arguments.items[i + 1]};
+        if (text_is_one_of(word, "-W -X"))
+            i++;
+    }
+    return (struct python_code){0};
+}
+
 static void choose_python(struct resolver *resolver, const char *path, string_vec words)
 {
     struct command *command = &resolver->command;
@@ -82,6 +99,7 @@ static void choose_python(struct resolver *resolver, const char *path, string_ve
         return;
     command->python = path;
     command->python_arguments = words_from(words, 1);
+    command->python_runs = code_of(resolver, command->python_arguments);
     if (command->indirect_through)
         command->python_reason = text_format("the first that %s runs", command->indirect_through);
     else if (!command->python_reason)
@@ -228,6 +246,15 @@ static void check_executable(struct image *image, struct command *command)
 {
     const char *name = command->words.items[0], *path = command_find(image, &command->environment, name);
     if (path) {
+        const struct binary *binary = image_binary(image, path);
+        const char *loader = NULL;
+        if (binary && binary->elf->state == ELF_USABLE)
+            loader = binary->elf->interpreter;
+        if (loader && !file_exists(&image->root, loader)) {
+            command->exec_error = ENOENT;
+            command->why_not_executable = text_format("its ELF interpreter, %s, does not exist", loader);
+        }
+
         const char *head = file_head(&image->root, path, KIB);
         string_vec interpreter = interpreter_words(head);
         if (text_starts_with(head, "#!") && interpreter.count &&
@@ -253,9 +280,30 @@ static void check_executable(struct image *image, struct command *command)
 
 struct command command_resolve(struct image *image, const struct environment *environment, string_vec words)
 {
-    struct resolver resolver = {.image = image, .command = {.words = words, .environment = *environment}};
+    struct resolver resolver = {.image = image,
+                                .command = {.words = words, .image = image, .environment = *environment}};
     if (words.count)
         check_executable(image, &resolver.command);
     follow(&resolver, words);
+    resolver.command.demand.uses_nccl = resolver.command.launches_several_gpus;
     return resolver.command;
+}
+
+command_vec command_sides(struct image *image, const struct environment *environment, string_vec words)
+{
+    command_vec sides = {0};
+    vec_push(&sides, command_resolve(image, environment, words));
+    return sides;
+}
+
+const char *command_place_of(const struct command *command, const char *variable)
+{
+    return map_get(&command->places_by_variable, variable);
+}
+
+bool command_uses_gpu(const struct command *command, int index)
+{
+    if (command->demand.kind == DEMAND_UNKNOWN)
+        return false;
+    return command->demand.kind == DEMAND_EVERY_GPU || index < command->demand.count;
 }
