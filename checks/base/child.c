@@ -1,0 +1,92 @@
+#include "base/child.h"
+
+#include "base/clock.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_ANSWER_BYTES = 1 << 20, FIRST_NAP_MICROSECONDS = 100, LONGEST_NAP_MICROSECONDS = 5000 };
+
+static const double seconds_to_die = 0.5;
+
+/* Shared memory rather than a pipe: it needs no descriptor, and the child never waits for its parent. */
+struct child_answers {
+    _Atomic bool has_finished;
+    _Atomic size_t length;
+    char strings[MAX_ANSWER_BYTES];
+};
+
+void child_answer(struct child_answers *answers, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    if (size > sizeof answers->strings - answers->length)
+        return;
+
+    memcpy(answers->strings + answers->length, text, size);
+    answers->length += size;
+}
+
+/* It naps, since SIGCHLD belongs to whoever runs the workers. */
+static bool reap_within(pid_t child, double seconds)
+{
+    double deadline = clock_now() + seconds;
+    useconds_t nap = FIRST_NAP_MICROSECONDS;
+
+    while (waitpid(child, NULL, WNOHANG) == 0) {
+        if (clock_now() >= deadline)
+            return false;
+        (void)usleep(nap);
+        nap = MIN(2 * nap, (useconds_t)LONGEST_NAP_MICROSECONDS);
+    }
+    return true;
+}
+
+static void run_to_its_end(child_work *work, void *context, struct child_answers *answers, double seconds)
+{
+    pid_t parent = getpid();
+    pid_t child = fork();
+
+    if (child > 0) {
+        if (!reap_within(child, seconds)) {
+            (void)kill(child, SIGKILL);
+            (void)reap_within(child, seconds_to_die);
+        }
+        return;
+    }
+
+    if (child == 0) {
+        (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            _exit(EXIT_FAILURE);
+    }
+
+    work(context, answers);
+    answers->has_finished = true;
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+}
+
+struct child_result child_run(child_work *work, void *context, double seconds)
+{
+    struct child_result result = {0};
+    struct child_answers *answers =
+        mmap(NULL, sizeof *answers, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (answers == MAP_FAILED)
+        return result;
+
+    run_to_its_end(work, context, answers, seconds);
+
+    result.has_finished = answers->has_finished;
+    size_t length = answers->length;
+    const char *strings = arena_copy(answers->strings, length);
+    for (size_t offset = 0; offset < length; offset += strlen(strings + offset) + 1)
+        vec_push(&result.answers, strings + offset);
+
+    (void)munmap(answers, sizeof *answers);
+    return result;
+}

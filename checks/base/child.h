@@ -1,0 +1,19 @@
+/* Work that may hang on a file system, and that the gate can do without, runs in a child under a budget. */
+#pragma once
+
+#include "base/text.h"
+
+/* The strings that the child hands back. They hold 1 MiB in all, and what does not fit is dropped. */
+struct child_answers;
+void child_answer(struct child_answers *answers, const char *text);
+
+typedef void child_work(void *context, struct child_answers *answers);
+
+struct child_result {
+    bool has_finished;  /* It neither ran out of time nor crashed. */
+    string_vec answers; /* in order, also those of a child that did not finish */
+};
+
+/* Runs WORK in a fork, and kills that after SECONDS. Where no process can be made, WORK runs in this one and
+ * without a limit, so it must do no harm if its changes to memory last. */
+struct child_result child_run(child_work *work, void *context, double seconds);
