@@ -12,6 +12,12 @@
 bool size_parse(const char *text, uint64_t *bytes, struct error *error);
 /* A size followed by /s. */
 bool rate_parse(const char *text, uint64_t *bytes_per_second, struct error *error);
+/* Bits as in 400Gb/s or 400Gbps, or bytes as in 50GB/s. The prefix is decimal. */
+bool link_rate_parse(const char *text, uint64_t *bytes_per_second, struct error *error);
+/* 500TFLOP/s, 1.5 PFLOPS. */
+bool flops_parse(const char *text, double *per_second, struct error *error);
+/* 90% gives 0.9. */
+bool share_parse(const char *text, double *share, struct error *error);
 /* 90, 90s, 500ms, 2m, 1m30s, 1h. */
 bool duration_parse(const char *text, double *seconds, struct error *error);
 

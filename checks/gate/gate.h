@@ -12,6 +12,7 @@
 struct gate_request {
     const struct spec *spec;
     struct root root;
+    bool is_other_image; /* It is not the one that we run in, so nothing of it may be run. */
     const char *working_directory;
     struct environment environment;
     string_vec command;

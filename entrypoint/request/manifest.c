@@ -1,67 +1,107 @@
 #include "request/manifest.h"
 
+#include "base/quantity.h"
 #include "base/suggest.h"
 #include "request/manifest_keys.h"
+#include "request/mode_search.h"
 #include "request/values.h"
 #include "request/yaml_tree.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-/* No section has that many keys, so a mapping that does has its mistakes among them. */
-enum { MAX_KEYS = 256, MAX_MISTAKES = 10, MAX_LINE_SHOWN = 200 };
+enum {
+    MAX_KEYS = 256, /* No section has that many, so a mapping that does has its mistakes among them. */
+    MAX_MISTAKES = 10,
+    MAX_LINE_SHOWN = 200,
+};
+
+/* A manifest beyond the parser's limit is refused, and this much of it is still searched for its mode. */
+#define MAX_BYTES_SEARCHED (8 * MIB)
 
 struct source {
     struct spec *spec;
-    struct report *report;
+    struct scope scope;
     const char *name;
-    const char *text; /* NULL for a --set value, which has no lines */
+    const char *text; /* NULL for a setting, which has no lines */
     size_t length;
-    int depth;
+    string_vec *unknown_ids; /* as in struct assignment */
+
+    int merge_depth;
+    size_t mistakes;
+    bool hides_mistakes;
 };
+
+struct entry {
+    const char *key; /* in lower case */
+    const struct node *key_node;
+    const struct node *value;
+};
+
+typedef VEC(struct entry) entry_vec;
+typedef VEC(const struct node *) node_vec;
+
+static const struct position nowhere = {0};
+
+static bool has_line(const struct source *source, struct position position)
+{
+    return source->text && position.line;
+}
 
 static const char *place_of(const struct source *source, struct position position)
 {
-    return source->text && position.line ? text_format("%s:%zu", source->name, position.line) : source->name;
+    if (!has_line(source, position))
+        return source->name;
+    return text_format("%s:%zu", source->name, position.line);
 }
 
-static void mistake(const struct source *source, struct position position, const char *message)
+static void show_line(struct finding *finding, const struct source *source, struct position position)
 {
-    if (source->report->findings.count >= MAX_MISTAKES)
-        return;
-    struct finding *finding = report_add(check_begin(source->report, CHECK_MANIFEST), F_MANIFEST_INVALID,
-                                         "%s: %s", place_of(source, position), message);
-    const char *line =
-        source->text && position.line ? yaml_source_line(source->text, source->length, position.line) : "";
+    const char *line = yaml_source_line(source->text, source->length, position.line);
     if (!*line || strlen(line) > MAX_LINE_SHOWN)
         return;
+
     string_vec between_tabs = text_split(line, "\t");
     finding_note(finding, "| %s", text_join(&between_tabs, " "));
     finding_note(finding, "| %*s", (int)position.column, "^");
 }
 
-static bool is_scalar(const struct source *source, const char *path, const struct node *node)
+static void mistake(struct source *source, struct position position, const char *message)
 {
-    if (node->was_misread_comparison)
-        mistake(source, node->position,
-                "YAML reads a bare `>` or `!` as something else; quote it, as in \">=12.1\"");
-    else if (node->kind != NODE_SCALAR)
-        mistake(source, node->position,
-                text_format("`%s` takes one value, not a %s", path,
-                            node->kind == NODE_LIST ? "list" : "mapping"));
-    else if (!*node->text)
-        mistake(source, node->position, text_format("`%s` has no value", path));
-    return node->kind == NODE_SCALAR && *node->text && !node->was_misread_comparison;
+    source->mistakes++;
+    if (source->hides_mistakes || source->mistakes > MAX_MISTAKES)
+        return;
+
+    struct finding *finding =
+        report_add(source->scope, F_MANIFEST_INVALID, "%s: %s", place_of(source, position), message);
+    if (has_line(source, position))
+        show_line(finding, source, position);
 }
 
-struct entry {
-    const char *key;
-    const struct node *key_node, *value;
-};
+static bool is_null(const struct node *node)
+{
+    return node->kind == NODE_SCALAR && !*node->text && !node->was_misread_comparison;
+}
 
-typedef VEC(struct entry) entry_vec;
+static bool expect_scalar(struct source *source, const char *path, const struct node *node)
+{
+    const char *problem = NULL;
 
-static struct entry *find_entry(const entry_vec *entries, const char *key)
+    if (node->was_misread_comparison)
+        problem = "YAML reads a bare `>` or `!` as something else; quote it, as in \">=12.1\"";
+    else if (node->kind == NODE_LIST)
+        problem = text_format("`%s` takes one value, not a list", path);
+    else if (node->kind == NODE_MAP)
+        problem = text_format("`%s` takes one value, not a mapping", path);
+    else if (is_null(node))
+        problem = text_format("`%s` has no value", path);
+
+    if (problem)
+        mistake(source, node->position, problem);
+    return !problem;
+}
+
+static const struct entry *find_entry(const entry_vec *entries, const char *key)
 {
     vec_each (entry, entries)
         if (text_equal(entry->key, key))
@@ -69,40 +109,66 @@ static struct entry *find_entry(const entry_vec *entries, const char *key)
     return NULL;
 }
 
-/* A map's own entries, then those of its << that it does not have. */
+/* The items of a list, or else the node alone. */
+static node_vec items_of(const struct node *node)
+{
+    node_vec items = {0};
+
+    if (node->kind != NODE_LIST) {
+        vec_push(&items, node);
+        return items;
+    }
+    vec_each (child, &node->children)
+        vec_push(&items, *child);
+    return items;
+}
+
+static entry_vec entries_of(struct source *source, const struct node *map);
+
+/* Adds what the mappings of a `<<` have, and ENTRIES do not. */
+static void merge_into(struct source *source, entry_vec *entries, const struct node *merged)
+{
+    node_vec maps = items_of(merged);
+
+    vec_each (map, &maps) {
+        if ((*map)->kind != NODE_MAP || source->merge_depth >= YAML_MAX_DEPTH) {
+            mistake(source, (*map)->position, "`<<` merges only mappings, at most 16 deep");
+            continue;
+        }
+
+        source->merge_depth++;
+        entry_vec inherited = entries_of(source, *map);
+        source->merge_depth--;
+
+        vec_each (entry, &inherited)
+            if (!find_entry(entries, entry->key))
+                vec_push(entries, *entry);
+    }
+}
+
 static entry_vec entries_of(struct source *source, const struct node *map)
 {
     entry_vec entries = {0};
-    VEC(const struct node *) merged = {0};
+    node_vec merges = {0};
+
     for (size_t i = 0; i + 1 < map->children.count && entries.count < MAX_KEYS; i += 2) {
-        struct entry entry = {text_lower(map->children.items[i]->text), map->children.items[i],
-                              map->children.items[i + 1]};
+        const struct node *key_node = map->children.items[i];
+        struct entry entry = {
+            .key = text_lower(key_node->text), .key_node = key_node, .value = map->children.items[i + 1]};
         const struct entry *earlier = find_entry(&entries, entry.key);
-        if (earlier) {
-            mistake(source, entry.key_node->position,
+
+        if (earlier)
+            mistake(source, key_node->position,
                     text_format("duplicate key `%s`; it is also on line %zu", entry.key,
                                 earlier->key_node->position.line));
-        } else if (!text_equal(entry.key, "<<")) {
+        else if (text_equal(entry.key, "<<"))
+            vec_push(&merges, entry.value);
+        else
             vec_push(&entries, entry);
-        } else if (entry.value->kind == NODE_LIST) {
-            vec_each (item, &entry.value->children)
-                vec_push(&merged, *item);
-        } else {
-            vec_push(&merged, entry.value);
-        }
     }
-    vec_each (other, &merged) {
-        if ((*other)->kind != NODE_MAP || source->depth >= YAML_MAX_DEPTH) {
-            mistake(source, (*other)->position, "`<<` merges only mappings, at most 16 deep");
-            continue;
-        }
-        source->depth++;
-        entry_vec inherited = entries_of(source, *other);
-        source->depth--;
-        vec_each (entry, &inherited)
-            if (!find_entry(&entries, entry->key))
-                vec_push(&entries, *entry);
-    }
+
+    vec_each (merged, &merges)
+        merge_into(source, &entries, *merged);
     return entries;
 }
 
@@ -112,137 +178,236 @@ static void read_target(struct source *source, const struct node *node)
         mistake(source, node->position, "a target is a mapping, such as {driver: 535.183.01, gpu: A100}");
         return;
     }
+
     struct target target = {0};
     struct error error;
-    size_t mistakes = source->report->findings.count;
+    size_t earlier_mistakes = source->mistakes;
     entry_vec entries = entries_of(source, node);
-    vec_each (entry, &entries)
-        if (is_scalar(source, entry->key, entry->value) &&
-            !target_set(&target, entry->key, entry->value->text, &error))
+    vec_each (entry, &entries) {
+        if (!expect_scalar(source, entry->key, entry->value))
+            continue;
+        if (!target_set(&target, entry->key, entry->value->text, &error))
             mistake(source, entry->key_node->position, error.message);
-    if (source->report->findings.count == mistakes && !targets_add(&source->spec->targets, target, &error))
+    }
+
+    if (source->mistakes == earlier_mistakes && !targets_add(&source->spec->targets, target, &error))
         mistake(source, node->position, error.message);
 }
 
 static void read_value(struct source *source, const struct manifest_key *key, const char *path,
                        const char *text, struct position position)
 {
+    struct assignment assignment = {
+        .spec = source->spec,
+        .key = key,
+        .path = path,
+        .text = text,
+        .place = place_of(source, position),
+        .unknown_ids = source->unknown_ids,
+    };
+
     struct error error;
-    if (!key->read(&(struct assignment){source->spec, key, path, text, place_of(source, position)}, &error))
+    if (!key->read(&assignment, &error))
         mistake(source, position, text_format("%s: %s", path, error.message));
 }
 
-/* A list replaces the one before it. A single value may stand for a list, with commas between its items. */
+/* A single value may stand for a list, with commas between its items. */
 static void read_list(struct source *source, const struct manifest_key *key, const struct node *node)
 {
-    manifest_key_clear(source->spec, key);
-    bool is_list = node->kind == NODE_LIST;
-    size_t count = is_list ? node->children.count : node->kind == NODE_MAP || *node->text;
-    for (size_t i = 0; i < count; i++) {
-        const struct node *item = is_list ? node->children.items[i] : node;
-        if (!key->read) {
+    manifest_list_reset(source->spec, key);
+    if (is_null(node))
+        return;
+    manifest_list_begin(source->spec, key);
+
+    size_t earlier_mistakes = source->mistakes;
+    const char *separators = node->kind == NODE_LIST ? "" : ",";
+    node_vec items = items_of(node);
+    vec_each (each, &items) {
+        const struct node *item = *each;
+        if (key->shape == KEY_TARGETS) {
             read_target(source, item);
-        } else if (is_scalar(source, key->path, item)) {
-            string_vec values = text_words(item->text, is_list ? "" : ",");
+        } else if (expect_scalar(source, key->path, item)) {
+            string_vec values = text_words(item->text, separators);
             vec_each (value, &values)
                 read_value(source, key, key->path, text_trim(*value), item->position);
         }
     }
+
+    /* A mistyped `enforce` must not excuse its own mistake. */
+    if (source->mistakes > earlier_mistakes)
+        manifest_list_reset(source->spec, key);
 }
 
-static void report_unknown_key(const struct source *source, const char *path, struct position position)
+static const char *hint_for_unknown_key(const char *path)
 {
-    const char *dot = strrchr(path, '.'), *name = dot ? dot + 1 : path;
-    string_vec siblings = manifest_keys_under(dot ? text_slice(path, (size_t)(dot - path)) : "");
-    const char *hint = suggest_hint(name, &siblings), *elsewhere = manifest_key_elsewhere(name);
+    const char *dot = strrchr(path, '.');
+    const char *name = dot ? dot + 1 : path;
+    const char *section = dot ? text_slice(path, (size_t)(dot - path)) : "";
+
+    const char *elsewhere = manifest_key_elsewhere(name);
     if (elsewhere)
-        hint = text_format("; did you mean `%s`?", elsewhere);
-    mistake(source, position,
-            text_format("unknown key `%s`%s%s", path, hint,
-                        *hint || !siblings.count
-                            ? ""
-                            : text_format("; the keys here are %s", text_join(&siblings, ", "))));
+        return text_format("; did you mean `%s`?", elsewhere);
+
+    string_vec siblings = manifest_keys_under(section);
+    const char *hint = suggest_hint(name, &siblings);
+    if (*hint || !siblings.count)
+        return hint;
+    return text_format("; the keys here are %s", text_join(&siblings, ", "));
+}
+
+static void report_not_a_mapping(struct source *source, const char *path, const struct node *node)
+{
+    const char *subject = *path ? text_format("`%s`", path) : "the manifest";
+    const char *message =
+        text_format("%s must be a mapping, with a colon and a space after each key", subject);
+
+    string_vec keys = manifest_keys_under(path);
+    if (keys.count)
+        message = text_format("%s: %s", message, text_join(&keys, ", "));
+    mistake(source, node->position, message);
+}
+
+/* The path of the key NAME in SECTION. Only a label keeps its letter case. */
+static const char *path_of(const char *section, const char *name)
+{
+    const char *path = *section ? text_format("%s.%s", section, name) : name;
+    const char *lower = text_lower(path);
+
+    if (text_starts_with(lower, "labels."))
+        return text_format("labels.%s", text_after(path, "."));
+    return lower;
+}
+
+static void read_node(struct source *source, const char *path, const struct node *node,
+                      struct position key_position);
+
+static void read_section(struct source *source, const char *path, const struct node *map)
+{
+    entry_vec entries = entries_of(source, map);
+
+    vec_each (entry, &entries) {
+        const struct node *key = entry->key_node;
+        if (*entry->key)
+            read_node(source, path_of(path, key->text), entry->value, key->position);
+        else
+            mistake(source, key->position, "a key must be a name");
+    }
 }
 
 static void read_node(struct source *source, const char *path, const struct node *node,
                       struct position key_position)
 {
     const struct manifest_key *key = manifest_key_find(path);
-    bool is_section = manifest_keys_under(path).count;
-    if (is_section && node->kind == NODE_MAP) {
-        entry_vec entries = entries_of(source, node);
-        vec_each (entry, &entries) {
-            if (*entry->key)
-                read_node(source, *path ? text_format("%s.%s", path, entry->key) : entry->key, entry->value,
-                          entry->key_node->position);
-            else
-                mistake(source, entry->key_node->position, "a key must be a name");
-        }
-    } else if (is_section && node->kind == NODE_SCALAR && !*node->text && !node->was_misread_comparison) {
+    bool is_section = manifest_is_section(path);
+    if (is_section && is_null(node))
         return; /* All of its keys are commented out. */
-    } else if (is_section && !key) {
-        string_vec keys = manifest_keys_under(path);
-        mistake(source, node->position,
-                text_format("%s must be a mapping, with a colon and a space after each key: %s",
-                            *path ? text_format("`%s`", path) : "the manifest", text_join(&keys, ", ")));
-    } else if (!key) {
-        report_unknown_key(source, path, key_position);
-    } else if (key->is_list) {
+
+    if (is_section && node->kind == NODE_MAP)
+        read_section(source, path, node);
+    else if (is_section && !key)
+        report_not_a_mapping(source, path, node);
+    else if (!key)
+        mistake(source, key_position, text_format("unknown key `%s`%s", path, hint_for_unknown_key(path)));
+    else if (key->shape != KEY_SCALAR)
         read_list(source, key, node);
-    } else if (is_scalar(source, path, node)) {
+    else if (expect_scalar(source, path, node))
         read_value(source, key, path, node->text, node->position);
-    }
 }
 
 static void read_yaml(struct source *source, const char *path, const char *text, size_t length)
 {
     struct yaml_failure failure;
     const struct node *root = yaml_tree_parse(text, length, &failure);
-    struct report *report = source->report;
+
+    /* What stands before a syntax error still counts, but it is cut off, so its mistakes may not be real. */
     if (failure.message) {
         mistake(source, failure.position, failure.message);
-        source->report =
-            report_new_trial(report); /* What was read before it is still searched for the mode. */
+        source->hides_mistakes = true;
     }
     if (root)
         read_node(source, path, root, root->position);
-    source->report = report;
+}
+
+static struct source source_new(struct spec *spec, struct report *report, const char *name)
+{
+    return (struct source){.spec = spec, .scope = check_begin(report, CHECK_MANIFEST), .name = name};
 }
 
 void manifest_read_text(struct spec *spec, struct report *report, const char *name, const char *text,
                         size_t length)
 {
-    read_yaml(&(struct source){spec, report, name, text, length, 0}, "", text, length);
+    struct source source = source_new(spec, report, name);
+    source.text = text;
+    source.length = length;
+
+    read_yaml(&source, "", text, length);
+    if (source.mistakes)
+        mode_search(text, length, &spec->mode);
+}
+
+/* Sets errno if it fails. */
+static const char *read_whole_file(const struct root *root, const char *path, size_t *length)
+{
+    struct stat status;
+    int fd = file_open(root, path, &status);
+    if (fd < 0)
+        return NULL;
+
+    const char *text = file_read_descriptor(fd, MAX_BYTES_SEARCHED, length);
+    int cause = errno;
+    (void)close(fd);
+    errno = cause;
+    return text;
 }
 
 void manifest_read_file(struct spec *spec, struct report *report, const struct root *root, const char *path)
 {
     if (text_equal(path, "/dev/null"))
         return;
-    struct stat status;
-    size_t length;
-    int fd = file_open(root, path, &status);
-    const char *text = fd < 0 ? NULL : file_read_descriptor(fd, YAML_MAX_BYTES + 1, &length);
-    if (text)
+
+    size_t length = 0;
+    const char *text = read_whole_file(root, path, &length);
+    if (text) {
         manifest_read_text(spec, report, path, text, length);
-    else
-        report_add(check_begin(report, CHECK_MANIFEST), F_MANIFEST_INVALID, "cannot read the manifest %s: %s",
-                   path, errno == EINVAL ? "it is not a regular file" : strerror(errno))
-            ->fix = "put a readable file there, or correct --manifest or CUDAGATE_MANIFEST";
-    if (fd >= 0)
-        close(fd);
+        return;
+    }
+
+    const char *why = errno == EINVAL ? "it is not a regular file" : strerror(errno);
+    struct finding *finding = report_add(check_begin(report, CHECK_MANIFEST), F_MANIFEST_INVALID,
+                                         "cannot read the manifest %s: %s", path, why);
+    finding_fix(finding, "put a readable file there, or correct --manifest or CUDAGATE_MANIFEST");
 }
 
-/* Only a list or a mapping is read as YAML, so that `cudnn=>=9` needs no quotes. */
+/* Only a list, a mapping or a quoted value is read as YAML, so that `cudnn=>=9` needs no quotes. */
+static void read_setting(struct source *source, const char *setting)
+{
+    const char *path = path_of("", text_trim(text_until(setting, "=")));
+    const char *value = text_after(setting, "=");
+    if (!value || !*path) {
+        mistake(source, nowhere, value ? "there is no key before the =" : "it is not KEY=VALUE");
+        return;
+    }
+
+    value = text_trim(value);
+    if (*value && strchr("[{\"'", *value))
+        read_yaml(source, path, value, strlen(value));
+    else
+        read_node(source, path, &(struct node){.text = value}, nowhere);
+}
+
 void manifest_read_setting(struct spec *spec, struct report *report, const char *setting)
 {
-    struct source source = {spec, report, text_format("--set %s", setting), NULL, 0, 0};
-    const char *path = text_lower(text_trim(text_until(setting, "="))),
-               *value = text_trim(text_after(setting, "="));
-    if (!*path)
-        mistake(&source, (struct position){0}, "there is no key before the =");
-    else if (*value && strchr("[{\"'", *value))
-        read_yaml(&source, path, value, strlen(value));
-    else
-        read_node(&source, path, &(struct node){.text = value}, (struct position){0});
+    struct source source = source_new(spec, report, text_format("--set %s", setting));
+    read_setting(&source, setting);
+}
+
+void manifest_read_shared_setting(struct spec *spec, struct report *report, const char *setting)
+{
+    string_vec unknown_ids = {0};
+    struct source source = source_new(spec, report, text_format("CUDAGATE_SET's %s", setting));
+    source.unknown_ids = &unknown_ids;
+    read_setting(&source, setting);
+
+    vec_each (message, &unknown_ids)
+        report_add(source.scope, F_SETTING_UNKNOWN, "%s: %s", source.name, *message);
 }

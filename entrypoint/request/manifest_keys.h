@@ -3,23 +3,40 @@
 
 #include "verdict/spec.h"
 
+enum key_shape {
+    KEY_SCALAR,
+    KEY_LIST,    /* of scalars. It replaces the list that an earlier source gave. */
+    KEY_TARGETS, /* a list of mappings */
+};
+
+/* One value, or one item of a list, on its way into the spec. */
 struct assignment {
     struct spec *spec;
     const struct manifest_key *key;
-    const char *path, *text, *place;
+    const char *path;
+    const char *text;
+    const char *place;
+
+    /* Where it is not NULL, an unknown finding id is noted here and is no mistake. */
+    string_vec *unknown_ids;
 };
 
 struct manifest_key {
     const char *path;
-    /* Called for the value, or for each item of a list. NULL for the list of targets. */
+    enum key_shape shape;
     bool (*read)(const struct assignment *assignment, struct error *error);
-    size_t field;
-    bool is_list;
+    size_t field; /* its offset in struct spec */
 };
 
 const struct manifest_key *manifest_key_find(const char *path);
-/* The names directly under a section; "" is the top. */
+/* Whether PATH takes a mapping. "" is the top. */
+bool manifest_is_section(const char *path);
+/* The names directly under a section. */
 string_vec manifest_keys_under(const char *section);
 /* The full path of a key with this name in another section, or NULL. */
 const char *manifest_key_elsewhere(const char *name);
-void manifest_key_clear(struct spec *spec, const struct manifest_key *list);
+
+/* Forgets what an earlier source gave for the key of a list. */
+void manifest_list_reset(struct spec *spec, const struct manifest_key *key);
+/* Notes that the list is given, even if it has no items. */
+void manifest_list_begin(struct spec *spec, const struct manifest_key *key);

@@ -11,25 +11,56 @@ enum verb {
     VERB_INSPECT,
     VERB_INIT,
     VERB_EXPLAIN,
+    VERB_SUMMARIZE,
     VERB_COPY,
     VERB_HELP,
-    VERB_VERSION
+    VERB_VERSION,
+    VERB_COUNT,
 };
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT };
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT, FORMAT_MARKDOWN };
 
 struct options {
     enum verb verb;
-    const char *manifest, *report_file, *root, *config;
+    char **command; /* ends with NULL, as execvp takes it */
+
+    /* What is expected. Each setting is KEY=VALUE, and those of --set beat those of CUDAGATE_SET. */
+    const char *manifest;
+    string_vec variable_settings;
     string_vec settings;
     target_vec targets;
-    enum format format;
-    bool has_mode;
+    const char *targets_file;
+
+    /* The image to judge, where it is not our own. */
+    const char *root;
+    const char *config;
+    const char *archive;
+    const char *image_name;
+    const char *platform;
+
+    /* How to check. */
+    bool has_mode; /* The mode is settled without the manifest. */
     enum mode mode;
     double timeout; /* 0 if not given */
-    bool is_verbose, is_strict, supervises, as_markdown, copies_probe;
+    bool is_strict;
+    bool rehearses;
+    bool is_node_only;
+    bool supervises;
     struct job_layout layout;
-    char **command; /* ends with NULL, as execvp takes it */
-    /* The first mistake. Parsing goes on past it, so that `warn` can still start the job. */
+
+    /* Where the result goes. */
+    enum format format;
+    const char *report_file;
+    const char *metrics_file;
+    bool is_verbose;
+
+    /* For `explain` and `copy`. */
+    const char *log_file;
+    bool as_markdown;
+    bool copies_probe;
+
+    /* The first mistake. Parsing goes on past it, so that `warn` can still start the job. If the mistake
+     * leaves doubt about which words are the job, COMMAND is empty. */
     const char *mistake;
 };
 

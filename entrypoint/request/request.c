@@ -2,99 +2,200 @@
 
 #include "request/image_config.h"
 #include "request/manifest.h"
+#include "request/values.h"
+#include "request/variable_names.h"
 
 #include <limits.h>
 #include <unistd.h>
 
-#define DEFAULT_MANIFEST "cudagate.yaml"
+#define MANIFEST_DIRECTORY "/etc"
+#define MANIFEST_NAME "cudagate.yaml"
+#define DEFAULT_MANIFEST MANIFEST_DIRECTORY "/" MANIFEST_NAME
 
-static void read_image_config(const struct options *options, struct gate_request *request,
-                              struct report *report)
+static void usage_mistake(struct report *report, const char *message)
+{
+    report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID, "%s", message);
+}
+
+static bool judges_another_image(const struct options *options)
+{
+    return options->root || options->archive;
+}
+
+static bool runs_on_the_host(const struct options *options)
+{
+    return options->verb == VERB_RUN || options->verb == VERB_CHECK;
+}
+
+static bool open_unpacked_image(const struct options *options, struct root *root, struct image_config *config,
+                                struct error *error)
+{
+    const char *directory = file_real_path(&own_root, options->root);
+    if (!directory || !file_is_directory(&own_root, directory))
+        return error_set(error, "--root: %s is not a directory", options->root);
+
+    root->directory = directory;
+    return image_config_read(options->config, config, error);
+}
+
+/* The image's variables, directory and command stand in for our own. */
+static bool enter_image(const struct options *options, struct gate_request *request, struct error *error)
 {
     struct image_config config;
-    struct error error;
-    request->root.directory = file_real_path(&own_root, options->root);
-    if (!request->root.directory || !file_is_directory(&own_root, request->root.directory)) {
-        report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID, "--root: %s is not a directory",
-                   options->root);
-    } else if (!image_config_read(options->config, &config, &error)) {
-        report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID, "%s", error.message);
-    } else {
-        request->environment = config.environment;
-        request->working_directory = config.working_directory;
-        request->command = request->command.count ? request->command : config.command;
-    }
+    if (!open_unpacked_image(options, &request->root, &config, error))
+        return false;
+
+    request->is_other_image = true;
+    request->environment = config.environment;
+    request->working_directory = config.working_directory;
+    if (!request->command.count)
+        request->command = config.command;
+    return true;
 }
 
-/* The variables of an unpacked image stand in for our own, and their paths lie inside it. */
-static void read_manifest(const struct options *options, const struct gate_request *request,
+static void read_manifest_file(const struct options *options, const struct gate_request *request,
+                               struct spec *spec, struct report *report)
+{
+    if (options->manifest) {
+        manifest_read_file(spec, report, &own_root, options->manifest);
+        return;
+    }
+
+    const char *named_by_image = environment_value(&request->environment, "CUDAGATE_MANIFEST");
+    if (named_by_image && request->is_other_image) {
+        manifest_read_file(spec, report, &request->root, named_by_image);
+        return;
+    }
+
+    /* A dangling link is listed, though it does not exist. It is a manifest that cannot be read. */
+    if (file_exists(&request->root, DEFAULT_MANIFEST) ||
+        file_list(&request->root, MANIFEST_DIRECTORY, MANIFEST_NAME).count)
+        manifest_read_file(spec, report, &request->root, DEFAULT_MANIFEST);
+}
+
+static void read_settings(const struct options *options, const struct gate_request *request,
                           struct spec *spec, struct report *report)
 {
-    const struct root root = request->root;
-    const char *named_inside =
-        request->root.directory ? environment_value(&request->environment, "CUDAGATE_MANIFEST") : NULL;
-    if (options->manifest)
-        manifest_read_file(spec, report, &own_root, options->manifest);
-    else if (named_inside)
-        manifest_read_file(spec, report, &root, named_inside);
-    else if (file_exists(&root, "/etc/" DEFAULT_MANIFEST) ||
-             file_list(&root, "/etc", DEFAULT_MANIFEST).count) /* a dangling link */
-        manifest_read_file(spec, report, &root, "/etc/" DEFAULT_MANIFEST);
-    string_vec settings = text_words(
-        request->root.directory ? environment_get(&request->environment, "CUDAGATE_SET") : NULL, ";");
+    if (request->is_other_image) {
+        string_vec of_image = settings_split(environment_get(&request->environment, "CUDAGATE_SET"));
+        vec_each (setting, &of_image)
+            manifest_read_shared_setting(spec, report, *setting);
+    }
+
+    vec_each (setting, &options->variable_settings)
+        manifest_read_shared_setting(spec, report, *setting);
     vec_each (setting, &options->settings)
-        vec_push(&settings, *setting);
-    vec_each (setting, &settings)
-        if (strchr(*setting, '='))
-            manifest_read_setting(spec, report, *setting);
+        manifest_read_setting(spec, report, *setting);
 }
 
-static void check_layout(const struct job_layout *layout, struct report *report)
+static void add_default_label(struct spec *spec, const char *name, const char *value)
 {
-    const char *lacking = layout->members < 1                       ? "the number of nodes (--nodes)"
-                          : layout->member < 0                      ? "this node's rank (--node-rank)"
-                          : !layout->address && layout->members > 1 ? "node 0's address (--join-address)"
-                                                                    : NULL;
-    if (lacking)
-        report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID,
-                   "smoke.nccl.scope is job, and neither the launcher's variables nor an option gives %s",
-                   lacking);
-    else if (layout->member >= layout->members || layout->members > MAX_MEMBERS)
-        report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID,
-                   "this is node %d of %d; nodes count from 0, up to %d", layout->member, layout->members,
-                   MAX_MEMBERS);
+    vec_each (label, &spec->labels)
+        if (text_equal(label->name, name))
+            return;
+
+    if (value)
+        vec_push(&spec->labels, (struct label){.name = name, .value = value});
+}
+
+static void add_default_labels(struct spec *spec, const struct environment *environment)
+{
+    add_default_label(spec, "node", environment_value(environment, "NODE_NAME"));
+    add_default_label(spec, "node", environment_value(environment, "SLURMD_NODENAME"));
+    add_default_label(spec, "job", environment_value(environment, "SLURM_JOB_ID"));
+}
+
+static void apply_options(const struct options *options, struct spec *spec)
+{
+    /* A gradual roll-out is set in the image's manifest, and must not disarm the image's build. */
+    if (!runs_on_the_host(options)) {
+        spec->mode = MODE_ENFORCE;
+        spec->enforces_only_some = false;
+    }
+
+    if (options->has_mode)
+        spec->mode = options->mode;
+    if (options->timeout > 0)
+        spec->timeout = options->timeout;
+    if (options->targets.count)
+        spec->targets = options->targets;
+    if (options->is_strict)
+        spec->is_strict = true;
+    if (options->rehearses)
+        spec->smoke_imports = SMOKE_REQUIRED;
+    spec->is_node_only = options->is_node_only;
+
+    if (spec->smoke[TEST_NCCL] == SMOKE_OFF)
+        spec->nccl_spans_job = false;
+}
+
+static const char *describe_missing(const char *what)
+{
+    return text_format("smoke.nccl.scope is job, and neither the launcher's variables nor an option gives %s",
+                       what);
+}
+
+static const char *find_layout_mistake(const struct job_layout *layout)
+{
+    if (layout->members < 1)
+        return describe_missing("the number of nodes (--nodes)");
+    if (layout->member < 0)
+        return describe_missing("this node's rank (--node-rank)");
+    if (!layout->address && layout->members > 1)
+        return describe_missing("node 0's address (--join-address)");
+
+    if (layout->member >= layout->members || layout->members > MAX_MEMBERS)
+        return text_format("this is node %d of %d; nodes count from 0, up to %d", layout->member,
+                           layout->members, MAX_MEMBERS);
+    return NULL;
+}
+
+static void check_layout(const struct job_layout *layout, struct spec *spec, struct report *report)
+{
+    const char *mistake = find_layout_mistake(layout);
+    if (!mistake)
+        return;
+
+    usage_mistake(report, mistake);
+    spec->nccl_spans_job = false; /* The other nodes cannot be reached. */
+}
+
+static const char *own_working_directory(void)
+{
+    char directory[PATH_MAX];
+    if (!getcwd(directory, sizeof directory))
+        return "/";
+    return text_format("%s", directory);
 }
 
 struct gate_request request_read(const struct options *options, const struct environment *environment,
                                  struct spec *spec, struct report *report)
 {
-
-    char directory[PATH_MAX];
     struct gate_request request = {
         .spec = spec,
         .environment = *environment,
-
-        .working_directory = text_format("%s", getcwd(directory, sizeof directory) ? directory : "/"),
+        .working_directory = own_working_directory(),
         .wants_every_detail =
-            options->format == FORMAT_JSON || options->report_file || options->verb == VERB_INSPECT};
+            options->format == FORMAT_JSON || options->report_file || options->verb == VERB_INSPECT,
+        .layout = launcher_layout(environment, options->layout),
+    };
     for (char **word = options->command; *word; word++)
         vec_push(&request.command, *word);
-    check_begin(report, CHECK_MANIFEST);
-    if (options->mistake)
-        report_add(check_begin(report, CHECK_MANIFEST), F_USAGE_INVALID, "%s", options->mistake);
-    else if (options->root)
-        read_image_config(options, &request, report);
-    read_manifest(options, &request, spec, report);
 
-    bool is_on_host = options->verb == VERB_RUN || options->verb == VERB_CHECK;
-    spec->mode = options->has_mode ? options->mode : is_on_host ? spec->mode : MODE_ENFORCE;
-    spec->is_strict |= options->is_strict;
-    spec->targets = options->targets.count ? options->targets : spec->targets;
-    spec->nccl_spans_job &= spec->smoke[TEST_NCCL] != SMOKE_OFF;
-    if (options->timeout > 0)
-        spec->timeout = options->timeout;
-    request.layout = launcher_layout(environment, options->layout);
-    if (is_on_host && spec->nccl_spans_job)
-        check_layout(&request.layout, report);
+    struct error error;
+    (void)check_begin(report, CHECK_MANIFEST);
+    if (options->mistake)
+        usage_mistake(report, options->mistake);
+    else if (judges_another_image(options) && !enter_image(options, &request, &error))
+        usage_mistake(report, error.message);
+
+    check_variable_names(report, environment);
+    read_manifest_file(options, &request, spec, report);
+    read_settings(options, &request, spec, report);
+    add_default_labels(spec, environment);
+    apply_options(options, spec);
+
+    if (runs_on_the_host(options) && spec->nccl_spans_job)
+        check_layout(&request.layout, spec, report);
     return request;
 }

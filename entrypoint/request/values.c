@@ -7,25 +7,40 @@ static const char modes[] = "enforce warn off";
 bool choice_parse(const char *text, const char *choices, int *index, struct error *error)
 {
     string_vec words = text_words(choices, " ");
-    for (*index = 0; (size_t)*index < words.count; ++*index)
-        if (text_equal(words.items[*index], text_lower(text)))
+
+    for (size_t i = 0; i < words.count; i++) {
+        if (text_equal(words.items[i], text_lower(text))) {
+            *index = (int)i;
             return true;
+        }
+    }
     return error_set(error, "`%s` is not one of %s%s", text, text_join(&words, ", "),
                      suggest_hint(text, &words));
 }
 
 bool boolean_parse(const char *text, bool *value, struct error *error)
 {
-    *value = text_is_one_of(text_lower(text), "true yes on 1");
-    return *value || text_is_one_of(text_lower(text), "false no off 0") ||
-           error_set(error, "`%s` is neither true nor false", text);
+    const char *lower = text_lower(text);
+
+    if (text_is_one_of(lower, "true yes on 1"))
+        *value = true;
+    else if (text_is_one_of(lower, "false no off 0"))
+        *value = false;
+    else
+        return error_set(error, "`%s` is neither true nor false", text);
+    return true;
 }
 
 bool mode_parse(const char *text, enum mode *mode, struct error *error)
 {
+    /* Helm and other YAML 1.1 tools rewrite a bare `off` as `false`. */
+    if (text_equal(text_lower(text), "false"))
+        text = "off";
+
     int index;
     if (!choice_parse(text, modes, &index, error))
         return false;
+
     *mode = (enum mode)index;
     return true;
 }
@@ -35,20 +50,86 @@ const char *mode_name(enum mode mode)
     return text_words(modes, " ").items[mode];
 }
 
+/* Whether LINE starts a setting, as opposed to going on with the value of the line before. */
+static bool starts_a_setting(const char *line)
+{
+    size_t key_length = strcspn(line, "=<>!,:[{\"'");
+    return key_length > 0 && line[key_length] == '=';
+}
+
+/* A YAML block in a pod's `env` gives one setting to a line. */
+string_vec settings_split(const char *text)
+{
+    string_vec settings = {0};
+    string_vec pieces = text_words(text, ";");
+
+    vec_each (piece, &pieces) {
+        string_vec lines = text_words(*piece, "\r\n");
+        size_t first = settings.count;
+
+        vec_each (each, &lines) {
+            const char *line = text_trim(*each);
+            if (!*line || *line == '#')
+                continue;
+
+            if (settings.count > first && !starts_a_setting(line))
+                line = text_format("%s %s", settings.items[--settings.count], line);
+            vec_push(&settings, line);
+        }
+    }
+    return settings;
+}
+
+const char *setting_key(const char *setting)
+{
+    return text_lower(text_trim(text_until(setting, "=")));
+}
+
+static bool read_target_driver(struct target *target, const char *value, struct error *error)
+{
+    enum { OLDEST_DRIVER = 300 };
+
+    /* People write v535 and R535. */
+    target->driver = value;
+    if (*value && strchr("vVrR", *value))
+        target->driver++;
+
+    struct version version;
+    const char *rest = version_scan(target->driver, '.', &version);
+    if (*rest || version.part[0] < OLDEST_DRIVER)
+        return error_set(error, "`%s` is not a driver version such as 535.183.01 or 535", value);
+    return true;
+}
+
 bool target_set(struct target *target, const char *key, const char *value, struct error *error)
 {
-    enum { NAME, DRIVER, GPU, OLDEST_DRIVER = 300 };
+    enum { NAME, DRIVER, GPU };
+    const char *const earlier[] = {[NAME] = target->name, [DRIVER] = target->driver, [GPU] = target->gpu};
+
     int field;
-    struct version version;
     if (!choice_parse(key, "name driver gpu", &field, error))
         return false;
-    const char **slot = field == NAME ? &target->name : field == DRIVER ? &target->driver : &target->gpu;
-    if (*slot)
+    if (earlier[field])
         return error_set(error, "`%s` is given twice; a target is one host", key);
-    *slot = value + (field == DRIVER && *value && strchr("vVrR", *value));
-    if (field == DRIVER && (*version_scan(*slot, '.', &version) || version.part[0] < OLDEST_DRIVER))
-        return error_set(error, "`%s` is not a driver version such as 535.183.01 or 535", value);
-    return field != GPU || gpu_model_parse(value, &target->model, error);
+
+    if (field == NAME) {
+        target->name = value;
+        return true;
+    }
+    if (field == DRIVER)
+        return read_target_driver(target, value, error);
+
+    target->gpu = value;
+    return gpu_model_parse(value, &target->model, error);
+}
+
+static const char *default_name(const struct target *target)
+{
+    if (!target->driver)
+        return target->gpu;
+    if (!target->gpu)
+        return target->driver;
+    return text_format("%s on %s", target->gpu, target->driver);
 }
 
 bool targets_add(target_vec *targets, struct target target, struct error *error)
@@ -56,13 +137,16 @@ bool targets_add(target_vec *targets, struct target target, struct error *error)
     if (!target.driver && !target.gpu)
         return error_set(error, "a target needs a driver, a gpu or both");
     if (!target.name || !*target.name)
-        target.name = target.driver && target.gpu ? text_format("%s on %s", target.gpu, target.driver)
-                      : target.gpu                ? target.gpu
-                                                  : target.driver;
-    vec_each (known, targets)
-        if (text_equal(known->name, target.name))
-            return (text_equal(known->driver, target.driver) && text_equal(known->gpu, target.gpu)) ||
-                   error_set(error, "two targets are named `%s`", target.name);
+        target.name = default_name(&target);
+
+    vec_each (known, targets) {
+        if (!text_equal(known->name, target.name))
+            continue;
+        if (text_equal(known->driver, target.driver) && text_equal(known->gpu, target.gpu))
+            return true;
+        return error_set(error, "two targets are named `%s`", target.name);
+    }
+
     vec_push(targets, target);
     return true;
 }

@@ -9,5 +9,10 @@ bool boolean_parse(const char *text, bool *value, struct error *error);
 bool mode_parse(const char *text, enum mode *mode, struct error *error);
 const char *mode_name(enum mode mode);
 
+/* The settings in the value of CUDAGATE_SET, which may be NULL. */
+string_vec settings_split(const char *text);
+/* The KEY of KEY=VALUE, in lower case. */
+const char *setting_key(const char *setting);
+
 bool target_set(struct target *target, const char *key, const char *value, struct error *error);
 bool targets_add(target_vec *targets, struct target target, struct error *error);

@@ -12,6 +12,10 @@
       "The manifest or a --set value cannot be read, is not valid YAML, or has an unknown key or a bad value.", \
       "Nothing: this is cudagate's own input.", \
       "Correct the place that is shown; `cudagate init` prints a valid manifest.") \
+    X(SETTING_UNKNOWN, "setting-unknown", EXIT_BAD_INPUT, WARNING, \
+      "A CUDAGATE_* variable looks mistyped, or CUDAGATE_SET names a finding that this release does not know. It has no effect.", \
+      "Nothing: this is cudagate's own input.", \
+      "Correct or remove it; `cudagate --help` lists the variables, and `cudagate explain` the findings.") \
     X(NOT_CHECKED, "not-checked", EXIT_NOT_CHECKED, ERROR, \
       "cudagate could not do a check. That is an error if the manifest required it, and otherwise a warning.", \
       "Nothing: the job may be healthy.", \

@@ -1,0 +1,348 @@
+#include "request/key_readers.h"
+
+#include "base/quantity.h"
+#include "base/suggest.h"
+#include "nvidia/libraries.h"
+#include "request/values.h"
+#include "verdict/catalogue.h"
+
+enum { MAX_LABELS = 32, MAX_LABEL_LENGTH = 256 };
+
+static void *field_of(const struct assignment *assignment)
+{
+    return (char *)assignment->spec + assignment->key->field;
+}
+
+bool read_format_version(const struct assignment *assignment, struct error *error)
+{
+    if (text_is_one_of(assignment->text, "1 1.0"))
+        return true;
+    return error_set(
+        error, "this cudagate reads version 1 of the format, not `%s`; the CUDA version goes in `cuda:`",
+        assignment->text);
+}
+
+static bool parse_expectation(const struct assignment *assignment, struct expectation *expectation,
+                              struct error *error)
+{
+    expectation->is_set = true;
+    expectation->place = assignment->place;
+    return constraint_parse(assignment->text, &expectation->constraint, error);
+}
+
+bool read_pin(const struct assignment *assignment, struct error *error)
+{
+    const char *name = text_after(assignment->path, "libraries.");
+    if (!name)
+        name = assignment->path;
+
+    struct pin pin = {.library = nvidia_library_named(text_lower(name))->name};
+    if (!parse_expectation(assignment, &pin.expected, error))
+        return false;
+
+    /* The runtime's own files hold no more than major and minor. */
+    if (text_equal(pin.library, "cuda")) {
+        vec_each (comparison, &pin.expected.constraint.comparisons)
+            comparison->version = version_cut(comparison->version, 2);
+    }
+
+    vec_each (earlier, &assignment->spec->pins) {
+        if (text_equal(earlier->library, pin.library)) {
+            *earlier = pin;
+            return true;
+        }
+    }
+    vec_push(&assignment->spec->pins, pin);
+    return true;
+}
+
+bool read_interpreter(const struct assignment *assignment, struct error *error)
+{
+    if (version_of(assignment->text).count)
+        return error_set(error, "give the interpreter's path, not its version");
+
+    assignment->spec->python = assignment->text;
+    return true;
+}
+
+bool read_workload(const struct assignment *assignment, struct error *error)
+{
+    const char *name = assignment->text;
+    bool is_import_name = *name && !strpbrk(name, "/ =<>-");
+    if (*name != '/' && !is_import_name)
+        return error_set(error, "`%s` is neither an import name, such as flash_attn, nor an absolute path",
+                         name);
+
+    strings_add_once(&assignment->spec->workloads, name);
+    return true;
+}
+
+bool read_expectation(const struct assignment *assignment, struct error *error)
+{
+    return parse_expectation(assignment, field_of(assignment), error);
+}
+
+bool read_gpu_count(const struct assignment *assignment, struct error *error)
+{
+    bool looks_like_version = strpbrk(assignment->text, ".vV") != NULL;
+    if (looks_like_version || !read_expectation(assignment, error))
+        return error_set(error, "`%s` is not a count such as 8 or \">=2\"", assignment->text);
+    return true;
+}
+
+bool read_capability(const struct assignment *assignment, struct error *error)
+{
+    enum { HIGHEST_MAJOR = 29 }; /* 30 and up is someone's way to write 3.0 and up. */
+
+    if (!read_expectation(assignment, error))
+        return false;
+
+    const struct expectation *capability = field_of(assignment);
+    vec_each (comparison, &capability->constraint.comparisons)
+        if (comparison->version.part[0] > HIGHEST_MAJOR)
+            return error_set(error, "write a compute capability with its dot, as in 8.0");
+    return true;
+}
+
+/* A bare number is bytes. One below LEAST_PLAUSIBLE was copied from a tool that counts in KiB or MiB. */
+static bool read_size(const struct assignment *assignment, uint64_t least_plausible, struct error *error)
+{
+    static const uint64_t least_with_unit = 64 * KIB;
+    const char *text = assignment->text;
+
+    uint64_t bytes;
+    if (!size_parse(text, &bytes, error))
+        return false;
+
+    bool has_unit = text[strspn(text, "0123456789.")] != '\0';
+    if (has_unit)
+        least_plausible = least_with_unit;
+    if (bytes > 0 && bytes < least_plausible)
+        return error_set(error, "`%s` is only %ju bytes; give a unit, as in 64Gi", text, (uintmax_t)bytes);
+
+    *(struct minimum *)field_of(assignment) =
+        (struct minimum){.is_set = true, .bytes = bytes, .place = assignment->place};
+    return true;
+}
+
+bool read_memory_size(const struct assignment *assignment, struct error *error)
+{
+    return read_size(assignment, 16 * MIB, error);
+}
+
+bool read_free_memory(const struct assignment *assignment, struct error *error)
+{
+    struct spec *spec = assignment->spec;
+    spec->gpu_free_memory = (struct minimum){0};
+    spec->gpu_free_share = (struct minimum_number){0};
+
+    if (!text_ends_with(assignment->text, "%"))
+        return read_memory_size(assignment, error);
+
+    spec->gpu_free_share = (struct minimum_number){.is_set = true, .place = assignment->place};
+    return share_parse(assignment->text, &spec->gpu_free_share.value, error);
+}
+
+bool read_shm_size(const struct assignment *assignment, struct error *error)
+{
+    return read_size(assignment, MIB, error);
+}
+
+bool read_memlock(const struct assignment *assignment, struct error *error)
+{
+    if (!text_is_one_of(text_lower(assignment->text), "unlimited -1"))
+        return read_size(assignment, 64 * KIB, error);
+
+    assignment->spec->memlock =
+        (struct minimum){.is_set = true, .bytes = SIZE_UNLIMITED, .place = assignment->place};
+    return true;
+}
+
+bool read_least_count(const struct assignment *assignment, struct error *error)
+{
+    enum { MAX_COUNT = 4096 };
+
+    const char *number = assignment->text;
+    if (text_starts_with(number, ">="))
+        number = text_trim(text_after(number, ">="));
+
+    int count = text_to_int(number, -1);
+    if (count < 0 || count > MAX_COUNT)
+        return error_set(error, "`%s` is not a whole number up to %d", assignment->text, MAX_COUNT);
+
+    *(struct minimum_number *)field_of(assignment) =
+        (struct minimum_number){.is_set = true, .value = count, .place = assignment->place};
+    return true;
+}
+
+static struct minimum *begin_minimum(const struct assignment *assignment)
+{
+    struct minimum *minimum = field_of(assignment);
+    *minimum = (struct minimum){.is_set = true, .place = assignment->place};
+    return minimum;
+}
+
+bool read_link_rate(const struct assignment *assignment, struct error *error)
+{
+    return link_rate_parse(assignment->text, &begin_minimum(assignment)->bytes, error);
+}
+
+static bool parse_smoke(const char *text, enum smoke *smoke, struct error *error)
+{
+    bool is_on = false;
+
+    if (text_equal(text_lower(text), "auto"))
+        *smoke = SMOKE_AUTO;
+    else if (!boolean_parse(text, &is_on, error))
+        return error_set(error, "`%s` is not one of auto, true, false", text);
+    else if (is_on)
+        *smoke = SMOKE_REQUIRED;
+    else
+        *smoke = SMOKE_OFF;
+    return true;
+}
+
+bool read_smoke(const struct assignment *assignment, struct error *error)
+{
+    return parse_smoke(assignment->text, field_of(assignment), error);
+}
+
+bool read_all_smoke(const struct assignment *assignment, struct error *error)
+{
+    struct spec *spec = assignment->spec;
+    enum smoke given = SMOKE_AUTO;
+    if (!parse_smoke(assignment->text, &given, error))
+        return false;
+
+    /* `true` cannot require the tests of libraries that the job may not have. */
+    enum smoke others = given == SMOKE_OFF ? SMOKE_OFF : SMOKE_AUTO;
+    array_each (smoke, spec->smoke)
+        *smoke = others;
+    spec->smoke_imports = others;
+    spec->smoke[TEST_CUDA] = given;
+    return true;
+}
+
+/* Any setting of a test implies that the test is required. */
+
+bool read_bus_bandwidth(const struct assignment *assignment, struct error *error)
+{
+    assignment->spec->smoke[TEST_NCCL] = SMOKE_REQUIRED;
+    return rate_parse(assignment->text, &begin_minimum(assignment)->bytes, error);
+}
+
+bool read_nccl_scope(const struct assignment *assignment, struct error *error)
+{
+    enum { SCOPE_NODE, SCOPE_JOB };
+
+    int scope;
+    if (!choice_parse(assignment->text, "node job", &scope, error))
+        return false;
+
+    assignment->spec->smoke[TEST_NCCL] = SMOKE_REQUIRED;
+    assignment->spec->nccl_spans_job = scope == SCOPE_JOB;
+    return true;
+}
+
+bool read_nccl_duration(const struct assignment *assignment, struct error *error)
+{
+    assignment->spec->smoke[TEST_NCCL] = SMOKE_REQUIRED;
+    return read_duration(assignment, error);
+}
+
+bool read_duration(const struct assignment *assignment, struct error *error)
+{
+    return duration_parse(assignment->text, field_of(assignment), error);
+}
+
+bool read_mode(const struct assignment *assignment, struct error *error)
+{
+    return mode_parse(assignment->text, &assignment->spec->mode, error);
+}
+
+static bool read_finding_id(const struct assignment *assignment, const char *expected, struct error *error)
+{
+    const struct catalogue_entry *entry = catalogue_find(text_lower(assignment->text));
+    if (entry) {
+        strings_add_once(field_of(assignment), entry->id);
+        return true;
+    }
+
+    string_vec ids = {0};
+    array_each (known, catalogue)
+        vec_push(&ids, known->id);
+    const char *message =
+        text_format("`%s` is not %s%s", assignment->text, expected, suggest_hint(assignment->text, &ids));
+
+    if (!assignment->unknown_ids)
+        return error_set(error, "%s", message);
+    vec_push(assignment->unknown_ids, message);
+    return true;
+}
+
+bool read_ignored(const struct assignment *assignment, struct error *error)
+{
+    const struct catalogue_entry *entry = catalogue_find(text_lower(assignment->text));
+    if (entry && entry->exit_code == EXIT_BAD_INPUT && entry->severity == SEVERITY_ERROR)
+        return error_set(error, "`%s` cannot be ignored", entry->id);
+
+    return read_finding_id(assignment, "the id of a finding", error);
+}
+
+static bool is_code_or_class(const char *text)
+{
+    size_t count;
+    const struct exit_code_entry *codes = exit_codes(&count);
+
+    for (size_t i = 0; i < count; i++) {
+        int code = codes[i].code;
+        bool matches = text_equal(text, text_format("%d", code)) ||
+                       text_equal(text, text_format("%dx", (int)exit_code_class(code)));
+        if (matches && code != EXIT_PASSED)
+            return true;
+    }
+    return false;
+}
+
+bool read_enforced(const struct assignment *assignment, struct error *error)
+{
+    static const char expected[] = "a class such as 10x, an exit code or the id of a finding";
+    const char *lower = text_lower(assignment->text);
+
+    if (is_code_or_class(lower)) {
+        strings_add_once(&assignment->spec->enforced, lower);
+        return true;
+    }
+
+    /* Taken for the id of a later release, `enforce=true` would enforce nothing. */
+    if (!strchr(lower, '-'))
+        return error_set(error, "`%s` is not %s", assignment->text, expected);
+    return read_finding_id(assignment, expected, error);
+}
+
+bool read_strict(const struct assignment *assignment, struct error *error)
+{
+    if (boolean_parse(assignment->text, &assignment->spec->is_strict, error))
+        return true;
+    return read_finding_id(assignment, "true, false or the id of a finding", error);
+}
+
+bool read_label(const struct assignment *assignment, struct error *error)
+{
+    label_vec *labels = &assignment->spec->labels;
+    struct label label = {.name = text_after(assignment->path, "."), .value = assignment->text};
+    if (strlen(label.name) > MAX_LABEL_LENGTH || strlen(label.value) > MAX_LABEL_LENGTH)
+        return error_set(error, "a label's name and value each hold at most %d bytes", MAX_LABEL_LENGTH);
+
+    vec_each (earlier, labels) {
+        if (text_equal(earlier->name, label.name)) {
+            *earlier = label;
+            return true;
+        }
+    }
+
+    if (labels->count == MAX_LABELS)
+        return error_set(error, "there are more than %d labels", MAX_LABELS);
+    vec_push(labels, label);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* How the value of each manifest key is read. Each reader fills the field that the key's row names. */
+#pragma once
+
+#include "request/manifest_keys.h"
+
+typedef bool key_reader(const struct assignment *assignment, struct error *error);
+
+/* The image. */
+key_reader read_format_version;
+key_reader read_pin;
+key_reader read_interpreter;
+key_reader read_workload;
+
+/* The GPUs and the machine. */
+key_reader read_expectation;
+key_reader read_gpu_count;
+key_reader read_capability;
+key_reader read_memory_size;
+key_reader read_free_memory;
+key_reader read_shm_size;
+key_reader read_memlock;
+key_reader read_least_count;
+key_reader read_link_rate;
+
+/* The tests. */
+key_reader read_smoke;
+key_reader read_all_smoke;
+key_reader read_bus_bandwidth;
+key_reader read_nccl_scope;
+key_reader read_nccl_duration;
+
+/* What to do with the findings. */
+key_reader read_duration;
+key_reader read_mode;
+key_reader read_ignored;
+key_reader read_enforced;
+key_reader read_strict;
+key_reader read_label;
