@@ -1,41 +1,71 @@
 #include "base/arena.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* What malloc adds to a block on average, in its header and by rounding up. */
+enum { MALLOC_OVERHEAD = 16 };
+
 /* One block per allocation, so that AddressSanitizer sees every boundary. */
-struct block {
-    struct block *next;
+struct arena_block {
+    struct arena_block *older;
+    size_t cost;
     max_align_t data[];
 };
 
-static struct block *blocks;
+static struct arena_block *newest;
+static size_t total_cost;
 
 void *arena_alloc(size_t size)
 {
-    struct block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof *block + size) : NULL;
+    struct arena_block *block = NULL;
+    if (size < SIZE_MAX / 2)
+        block = calloc(1, sizeof *block + size);
     if (!block) {
-        fputs("cudagate: out of memory\n", stderr);
+        (void)fputs("cudagate: out of memory\n", stderr);
         abort();
     }
-    block->next = blocks;
-    blocks = block;
+
+    block->older = newest;
+    block->cost = sizeof *block + size + MALLOC_OVERHEAD;
+    newest = block;
+    total_cost += block->cost;
     return block->data;
 }
 
 void *arena_copy(const void *data, size_t size)
 {
     void *copy = arena_alloc(size);
-    return size ? memcpy(copy, data, size) : copy;
+    if (size)
+        memcpy(copy, data, size);
+    return copy;
+}
+
+size_t arena_size(void)
+{
+    return total_cost;
+}
+
+struct arena_mark arena_mark(void)
+{
+    return (struct arena_mark){.newest = newest};
+}
+
+void arena_release_to(struct arena_mark mark)
+{
+    while (newest != mark.newest) {
+        assert(newest); /* Otherwise the mark itself was released earlier. */
+        struct arena_block *block = newest;
+        newest = block->older;
+        total_cost -= block->cost;
+        free(block);
+    }
 }
 
 void arena_release_all(void)
 {
-    while (blocks) {
-        struct block *next = blocks->next;
-        free(blocks);
-        blocks = next;
-    }
+    arena_release_to((struct arena_mark){.newest = NULL});
 }

@@ -3,18 +3,29 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/file_tree.h"
 
 #include <sys/stat.h>
 
 struct root {
-    const char *directory; /* NULL for the root that this process sees */
+    /* The directory or archive that holds the image, or NULL for the root that this process sees. */
+    const char *directory;
+    /* An archive's index, or what is known of a directory. Without it every lookup asks the disk anew. */
+    struct file_node *tree;
 };
 
 extern const struct root own_root;
 
+/* A root that remembers its lookups, for files that do not change. */
+struct root root_in_directory(const char *directory);
+
 /* These set errno when they fail. */
 const char *file_real_path(const struct root *root, const char *path);
 bool file_stat(const struct root *root, const char *path, struct stat *status);
+/* For mapping and pread. The caller closes the extent's descriptor. */
+bool file_open_extent(const struct root *root, const char *path, struct stat *status,
+                      struct file_extent *extent);
+/* For reading a small file from start to end. One in an archive is copied into memory. */
 int file_open(const struct root *root, const char *path, struct stat *status);
 
 bool file_exists(const struct root *root, const char *path);
@@ -30,7 +41,8 @@ char *file_text(const struct root *root, const char *path);
 
 /* The names in DIRECTORY that match PATTERN, in version order. */
 string_vec file_list(const struct root *root, const char *directory, const char *pattern);
-/* The existing paths that match PATTERN, in which any component may hold wildcards, under DIRECTORY. */
+/* The existing paths that match PATTERN, in which any component may hold wildcards, under DIRECTORY.
+ * Where links give a directory several names, a wildcard searches it only under the first. */
 string_vec file_glob(const struct root *root, const char *directory, const char *pattern);
 const char *file_glob_first(const struct root *root, const char *directory, const char *pattern);
 

@@ -3,10 +3,21 @@
 
 #include <stddef.h>
 
+struct map_slot {
+    const char *key;
+    void *value;
+};
+
 struct map {
     struct map_slot *slots;
-    size_t count, capacity;
+    size_t count; /* of keys, also those whose value is NULL */
+    size_t capacity;
 };
 
 void *map_get(const struct map *map, const char *key);
+/* A NULL value makes the key read as absent. */
 void map_put(struct map *map, const char *key, void *value);
+
+/* The slot after PREVIOUS that holds a value, in no particular order. Start with NULL, which is also what
+ * follows the last. Values may be changed on the way, but no key may be added. */
+struct map_slot *map_next(const struct map *map, const struct map_slot *previous);

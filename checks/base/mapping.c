@@ -12,34 +12,53 @@ static void *page_of(const void *address)
     return (char *)address - ((uintptr_t)address & (page_size - 1));
 }
 
+/* The SIGBUS handler. A page of zeros takes the place of one that the file no longer has. */
 static void replace_lost_page(int number, siginfo_t *fault, void *context)
 {
     (void)context;
     cut_short = true;
+
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
-    if (fault->si_code != BUS_ADRERR ||
-        mmap(page_of(fault->si_addr), page_size, PROT_READ, flags, -1, 0) == MAP_FAILED) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
+    if (fault->si_code == BUS_ADRERR &&
+        mmap(page_of(fault->si_addr), page_size, PROT_READ, flags, -1, 0) != MAP_FAILED)
+        return;
+
+    (void)signal(number, SIG_DFL);
+    (void)raise(number);
+}
+
+static void prepare_once(void)
+{
+    if (page_size)
+        return;
+
+    page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    struct sigaction action = {.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO};
+    (void)sigaction(SIGBUS, &action, NULL);
+}
+
+bool mapping_open_extent(struct file_extent extent, struct reader *bytes)
+{
+    prepare_once();
+    *bytes = (struct reader){0};
+    if (!extent.size)
+        return true;
+
+    /* A mapping starts at a page, and a file in an archive does not. */
+    uint64_t lead = extent.offset & (page_size - 1);
+    uint64_t length = lead + extent.size;
+    uint8_t *pages = mmap(NULL, length, PROT_READ, MAP_PRIVATE, extent.fd, (off_t)(extent.offset - lead));
+    if (pages == MAP_FAILED)
+        return false;
+
+    (void)madvise(pages, length, MADV_RANDOM); /* Read-ahead would fetch megabytes around each header. */
+    *bytes = (struct reader){.data = pages + lead, .size = extent.size};
+    return true;
 }
 
 bool mapping_open(int fd, uint64_t size, struct reader *bytes)
 {
-    if (!page_size) {
-        page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
-        sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO},
-                  NULL);
-    }
-    *bytes = (struct reader){0};
-    if (!size)
-        return true;
-    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (data == MAP_FAILED)
-        return false;
-    madvise(data, size, MADV_RANDOM); /* Read-ahead would fetch megabytes around each header. */
-    *bytes = (struct reader){data, size, false};
-    return true;
+    return mapping_open_extent((struct file_extent){.fd = fd, .size = size}, bytes);
 }
 
 bool mapping_was_cut_short(void)
@@ -50,5 +69,5 @@ bool mapping_was_cut_short(void)
 void mapping_prefetch(struct reader range)
 {
     if (range.size && page_size)
-        madvise(page_of(range.data), range.size, MADV_WILLNEED);
+        (void)madvise(page_of(range.data), range.size, MADV_WILLNEED);
 }

@@ -3,13 +3,19 @@
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    if (!slash)
+        return path;
+    return slash + 1;
 }
 
 const char *path_directory(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return !slash ? "." : slash == path ? "/" : text_slice(path, (size_t)(slash - path));
+    if (!slash)
+        return ".";
+    if (slash == path)
+        return "/";
+    return text_slice(path, (size_t)(slash - path));
 }
 
 const char *path_join(const char *directory, const char *name)
@@ -18,15 +24,18 @@ const char *path_join(const char *directory, const char *name)
         return name;
     if (!*name || text_equal(name, "."))
         return directory;
-    struct buffer path = {0};
-    buffer_append(&path, directory, strlen(directory));
-    buffer_append(&path, "/", !text_ends_with(directory, "/"));
-    buffer_append(&path, name, strlen(name));
-    return path.data;
+
+    char *path = arena_alloc(strlen(directory) + strlen("/") + strlen(name) + 1);
+    char *end = stpcpy(path, directory);
+    if (!text_ends_with(directory, "/"))
+        end = stpcpy(end, "/");
+    (void)stpcpy(end, name);
+    return path;
 }
 
 bool path_is_under(const char *path, const char *directory)
 {
-    size_t length = strlen(directory);
-    return strncmp(path, directory, length) == 0 && (path[length] == '/' || text_ends_with(directory, "/"));
+    if (!text_starts_with(path, directory))
+        return false;
+    return text_ends_with(directory, "/") || path[strlen(directory)] == '/';
 }

@@ -14,8 +14,13 @@ struct reader {
 
 static inline const uint8_t *reader_at(struct reader *reader, uint64_t offset, uint64_t length)
 {
-    reader->bad |= !reader->data || offset > reader->size || length > reader->size - offset;
-    return reader->bad ? NULL : reader->data + offset;
+    /* Not `offset + length`, which could wrap. */
+    if (!reader->data || offset > reader->size || length > reader->size - offset)
+        reader->bad = true;
+
+    if (reader->bad)
+        return NULL;
+    return reader->data + offset;
 }
 
 static inline uint64_t reader_number(struct reader *reader, uint64_t offset, size_t width)
@@ -36,8 +41,11 @@ static inline uint64_t reader_number(struct reader *reader, uint64_t offset, siz
 static inline const char *reader_string(struct reader *reader, uint64_t offset)
 {
     const uint8_t *start = reader_at(reader, offset, 1);
-    reader->bad |= !start || !memchr(start, '\0', reader->size - offset);
-    return reader->bad ? "" : (const char *)start;
+    if (start && memchr(start, '\0', reader->size - offset))
+        return (const char *)start;
+
+    reader->bad = true;
+    return "";
 }
 
 /* At most LENGTH bytes from OFFSET; empty if OFFSET is outside. */
@@ -45,28 +53,35 @@ static inline struct reader reader_slice(struct reader reader, uint64_t offset, 
 {
     if (!reader.data || offset > reader.size)
         return (struct reader){0};
-    uint64_t rest = reader.size - offset;
-    return (struct reader){reader.data + offset, length < rest ? length : rest, false};
+
+    if (length > reader.size - offset)
+        length = reader.size - offset;
+    return (struct reader){.data = reader.data + offset, .size = length};
 }
 
-/* memmem advances by at most a needle's length at a time, so memchr finds a short one many times faster. */
 static inline const uint8_t *reader_first_match(struct reader bytes, const uint8_t *needle, size_t length)
 {
     if (bytes.size < length)
         return NULL;
     if (length > sizeof(uint32_t))
         return memmem(bytes.data, bytes.size, needle, length);
-    const uint8_t *at = bytes.data, *end = bytes.data + (bytes.size - length + 1);
-    while ((at = memchr(at, *needle, (size_t)(end - at))) && memcmp(at, needle, length) != 0)
-        at++;
-    return at;
+
+    /* memmem advances by at most a needle's length at a time, so memchr finds a short one much faster. */
+    const uint8_t *end = bytes.data + (bytes.size - length + 1);
+    for (const uint8_t *at = bytes.data;; at++) {
+        at = memchr(at, *needle, (size_t)(end - at));
+        if (!at || memcmp(at, needle, length) == 0)
+            return at;
+    }
 }
 
 /* Moves *OFFSET to just after the next NEEDLE, which is not empty. */
 static inline bool reader_find(struct reader reader, uint64_t *offset, const void *needle, size_t length)
 {
     const uint8_t *match = reader_first_match(reader_slice(reader, *offset, UINT64_MAX), needle, length);
-    if (match)
-        *offset = (uint64_t)(match - reader.data) + length;
-    return match;
+    if (!match)
+        return false;
+
+    *offset = (uint64_t)(match - reader.data) + length;
+    return true;
 }

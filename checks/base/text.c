@@ -1,23 +1,27 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 char *text_vformat(const char *format, va_list arguments)
 {
-    char small[256];
-    va_list again;
-    va_copy(again, arguments);
-    int length = vsnprintf(small, sizeof small, format, arguments);
-    size_t size = length < 0 ? 1 : (size_t)length + 1;
-    char *text = arena_alloc(size);
-    if (size <= sizeof small)
-        memcpy(text, small, size - 1);
-    else
-        vsnprintf(text, size, format, again);
-    va_end(again);
+    /* Most texts are short, and need only this first attempt. */
+    char attempt[256];
+    va_list first_pass;
+    va_copy(first_pass, arguments);
+    int result = vsnprintf(attempt, sizeof attempt, format, first_pass);
+    va_end(first_pass);
+
+    size_t length = (size_t)MAX(result, 0);
+    if (length < sizeof attempt)
+        return text_slice(attempt, length);
+
+    char *text = arena_alloc(length + 1);
+    (void)vsnprintf(text, length + 1, format, arguments);
     return text;
 }
 
@@ -39,6 +43,7 @@ char *text_trim(const char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
+
     size_t length = strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
@@ -53,9 +58,18 @@ char *text_lower(const char *text)
     return lower;
 }
 
+const char *text_or(const char *text, const char *fallback)
+{
+    if (!text)
+        return fallback;
+    return text;
+}
+
 bool text_equal(const char *a, const char *b)
 {
-    return a == b || (a && b && strcmp(a, b) == 0);
+    if (!a || !b)
+        return a == b;
+    return strcmp(a, b) == 0;
 }
 
 bool text_starts_with(const char *text, const char *prefix)
@@ -65,41 +79,64 @@ bool text_starts_with(const char *text, const char *prefix)
 
 bool text_ends_with(const char *text, const char *suffix)
 {
-    return text && strlen(text) >= strlen(suffix) &&
-           strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+    if (!text)
+        return false;
+
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+bool text_consists_of(const char *text, const char *characters)
+{
+    return text[strspn(text, characters)] == '\0';
 }
 
 const char *text_after(const char *text, const char *marker)
 {
-    const char *at = text ? strstr(text, marker) : NULL;
-    return at ? at + strlen(marker) : NULL;
+    if (!text)
+        return NULL;
+
+    const char *at = strstr(text, marker);
+    if (!at)
+        return NULL;
+    return at + strlen(marker);
 }
 
 char *text_until(const char *text, const char *stops)
 {
-    return text ? text_slice(text, strcspn(text, stops)) : NULL;
+    if (!text)
+        return NULL;
+    return text_slice(text, strcspn(text, stops));
 }
 
 bool text_is_one_of(const char *word, const char *list)
 {
-    while (word && *list) {
+    if (!word)
+        return false;
+
+    while (*list) {
         size_t length = strcspn(list, " ");
-        if (strncmp(word, list, length) == 0 && !word[length])
+        if (strncmp(word, list, length) == 0 && word[length] == '\0')
             return true;
-        list += length + (list[length] != '\0');
+
+        list += length;
+        if (*list == ' ')
+            list++;
     }
     return false;
 }
 
 bool text_to_number(const char *text, uint64_t *number)
 {
-    if (!text || !*text)
+    if (!text || !*text || !text_consists_of(text, "0123456789"))
         return false;
-    uint64_t value = 0;
-    for (; *text; text++)
-        if (!isdigit((unsigned char)*text) || __builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *text - '0', &value))
-            return false;
+
+    errno = 0;
+    uint64_t value = strtoull(text, NULL, 10);
+    if (errno == ERANGE)
+        return false;
+
     *number = value;
     return true;
 }
@@ -107,36 +144,48 @@ bool text_to_number(const char *text, uint64_t *number)
 int text_to_int(const char *text, int fallback)
 {
     uint64_t number;
-    return text_to_number(text, &number) && number <= INT_MAX ? (int)number : fallback;
+    if (!text_to_number(text, &number) || number > INT_MAX)
+        return fallback;
+    return (int)number;
 }
 
-static string_vec split(const char *text, const char *separators, bool keep_empty)
+enum empty_pieces { KEEP_EMPTY, DROP_EMPTY };
+
+static string_vec split(const char *text, const char *separators, enum empty_pieces empty_pieces)
 {
     string_vec pieces = {0};
-    while (text) {
+    if (!text)
+        return pieces;
+
+    for (;;) {
         size_t length = strcspn(text, separators);
-        if (length || keep_empty)
+        if (length || empty_pieces == KEEP_EMPTY)
             vec_push(&pieces, text_slice(text, length));
-        text = text[length] ? text + length + 1 : NULL;
+
+        if (text[length] == '\0')
+            return pieces;
+        text += length + 1;
     }
-    return pieces;
 }
 
 string_vec text_split(const char *text, const char *separators)
 {
-    return split(text, separators, true);
+    return split(text, separators, KEEP_EMPTY);
 }
 
 string_vec text_words(const char *text, const char *separators)
 {
-    return split(text, separators, false);
+    return split(text, separators, DROP_EMPTY);
 }
 
 char *text_join(const string_vec *pieces, const char *separator)
 {
     struct buffer joined = {0};
-    for (size_t i = 0; i < pieces->count; i++)
-        buffer_format(&joined, "%s%s", i ? separator : "", pieces->items[i]);
+    vec_each (piece, pieces) {
+        if (piece != pieces->items)
+            buffer_append(&joined, separator, strlen(separator));
+        buffer_format(&joined, "%s", *piece);
+    }
     return buffer_text(&joined);
 }
 
@@ -170,8 +219,11 @@ void buffer_append(struct buffer *buffer, const char *data, size_t length)
     if (length >= buffer->capacity - buffer->length) {
         buffer->capacity = (buffer->length + length) * 2 + 32;
         char *larger = arena_alloc(buffer->capacity);
-        buffer->data = buffer->length ? memcpy(larger, buffer->data, buffer->length) : larger;
+        if (buffer->length)
+            memcpy(larger, buffer->data, buffer->length);
+        buffer->data = larger;
     }
+
     memcpy(buffer->data + buffer->length, data, length);
     buffer->length += length;
     buffer->data[buffer->length] = '\0';
@@ -188,5 +240,7 @@ void buffer_format(struct buffer *buffer, const char *format, ...)
 
 char *buffer_text(struct buffer *buffer)
 {
-    return buffer->data ? buffer->data : arena_alloc(1);
+    if (!buffer->data)
+        return arena_alloc(1);
+    return buffer->data;
 }

@@ -14,10 +14,15 @@ char *text_slice(const char *text, size_t length);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
 
+/* TEXT, or FALLBACK if TEXT is NULL. */
+const char *text_or(const char *text, const char *fallback);
+
 /* NULL equals only NULL, and neither starts nor ends with anything. */
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+/* Whether TEXT has no character besides those in CHARACTERS. */
+bool text_consists_of(const char *text, const char *characters);
 
 /* What follows the first MARKER in TEXT, or NULL. TEXT may be NULL. */
 const char *text_after(const char *text, const char *marker);
@@ -38,12 +43,14 @@ char *text_join(const string_vec *pieces, const char *separator);
 
 bool strings_contain(const string_vec *strings, const char *text);
 void strings_add_once(string_vec *strings, const char *text);
+/* In version order, in which lib9 comes before lib10. */
 void strings_sort(string_vec *strings);
 
 /* A string under construction. A zeroed one is empty. */
 struct buffer {
     char *data;
-    size_t length, capacity;
+    size_t length;
+    size_t capacity;
 };
 
 void buffer_append(struct buffer *buffer, const char *data, size_t length);

@@ -17,9 +17,15 @@ static inline void *vec_with_room(void *items, size_t count, size_t *capacity, s
 {
     if (count < *capacity)
         return items;
-    *capacity = count ? count * 2 : 4;
+
+    *capacity = 4;
+    if (count)
+        *capacity = count * 2;
+
     void *larger = arena_alloc(*capacity * item_size);
-    return count ? memcpy(larger, items, count * item_size) : larger;
+    if (count)
+        memcpy(larger, items, count * item_size);
+    return larger;
 }
 
 /* VEC is evaluated several times. */

@@ -1,19 +1,23 @@
 #include "base/version.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 const char *version_scan(const char *text, char separator, struct version *version)
 {
     enum { MAX_DIGITS = 9 };
     *version = (struct version){0};
+
     const char *end = text;
     while (version->count < VERSION_MAX_PARTS) {
         size_t digits = strspn(text, "0123456789");
         if (!digits || digits > MAX_DIGITS)
             break;
-        uint32_t *part = &version->part[version->count++];
-        for (end = text; end < text + digits; end++)
-            *part = *part * 10 + (uint32_t)(*end - '0');
+
+        version->part[version->count] = (uint32_t)strtoul(text, NULL, 10);
+        version->count++;
+
+        end = text + digits;
         if (*end != separator)
             break;
         text = end + 1;
@@ -24,30 +28,39 @@ const char *version_scan(const char *text, char separator, struct version *versi
 struct version version_of(const char *text)
 {
     struct version version;
-    version_scan(text ? text : "", '.', &version);
+    (void)version_scan(text_or(text, ""), '.', &version);
     return version;
 }
 
 struct version version_cut(struct version version, size_t parts)
 {
-    while (version.count > parts)
-        version.part[--version.count] = 0;
+    while (version.count > parts) {
+        version.count--;
+        version.part[version.count] = 0;
+    }
     return version;
 }
 
 const char *version_text(struct version version)
 {
+    if (!version.count)
+        return "unknown";
+
     struct buffer text = {0};
-    for (size_t i = 0; i < version.count; i++)
-        buffer_format(&text, "%s%u", i ? "." : "", version.part[i]);
-    return version.count ? buffer_text(&text) : "unknown";
+    buffer_format(&text, "%u", version.part[0]);
+    for (size_t i = 1; i < version.count; i++)
+        buffer_format(&text, ".%u", version.part[i]);
+    return buffer_text(&text);
 }
 
 int version_compare(struct version a, struct version b)
 {
-    for (size_t i = 0; i < a.count && i < b.count; i++)
-        if (a.part[i] != b.part[i])
-            return a.part[i] < b.part[i] ? -1 : 1;
+    for (size_t i = 0; i < a.count && i < b.count; i++) {
+        if (a.part[i] < b.part[i])
+            return -1;
+        if (a.part[i] > b.part[i])
+            return 1;
+    }
     return 0;
 }
 
@@ -70,19 +83,33 @@ const char *comparison_scan(const char *text, unsigned *admits)
         {"<", ADMITS_LOWER},
         {">", ADMITS_HIGHER},
     };
+
     array_each (candidate, operators) {
         if (text_starts_with(text, candidate->text)) {
             *admits = candidate->admits;
             return text + strlen(candidate->text);
         }
     }
+
     *admits = 0;
     return text;
 }
 
 bool comparison_holds(unsigned admits, int order)
 {
-    return admits & (order < 0 ? ADMITS_LOWER : order > 0 ? ADMITS_HIGHER : ADMITS_EQUAL);
+    if (order < 0)
+        return admits & ADMITS_LOWER;
+    if (order > 0)
+        return admits & ADMITS_HIGHER;
+    return admits & ADMITS_EQUAL;
+}
+
+/* Skips the `.x` or `.*` of 12.x, which means the same as 12. */
+static const char *skip_wildcards(const char *text)
+{
+    while (text[0] == '.' && text[1] && strchr("xX*", text[1]))
+        text += 2;
+    return text;
 }
 
 static bool comparison_parse(const char *text, struct comparison *comparison, struct error *error)
@@ -90,13 +117,15 @@ static bool comparison_parse(const char *text, struct comparison *comparison, st
     const char *rest = comparison_scan(text, &comparison->admits);
     if (!comparison->admits)
         comparison->admits = ADMITS_EQUAL;
+
     rest += strspn(rest, " ");
-    rest += tolower((unsigned char)*rest) == 'v';
+    if (tolower((unsigned char)*rest) == 'v')
+        rest++;
     rest = version_scan(rest, '.', &comparison->version);
     if (!comparison->version.count)
         return error_set(error, "`%s` is not a version such as 12.4, or a comparison such as >=12.4", text);
-    while (rest[0] == '.' && rest[1] && strchr("xX*", rest[1]))
-        rest += 2;
+
+    rest = skip_wildcards(rest);
     if (*rest == ' ')
         return error_set(error, "`%s` has more after the version; join comparisons with commas", text);
     if (*rest)
@@ -107,15 +136,18 @@ static bool comparison_parse(const char *text, struct comparison *comparison, st
 bool constraint_parse(const char *text, struct constraint *constraint, struct error *error)
 {
     *constraint = (struct constraint){.text = text_trim(text)};
+
     string_vec pieces = text_split(text, ",");
     size_t exact = 0;
     vec_each (piece, &pieces) {
         struct comparison comparison;
         if (!comparison_parse(text_trim(*piece), &comparison, error))
             return false;
-        exact += comparison.admits == ADMITS_EQUAL;
+        if (comparison.admits == ADMITS_EQUAL)
+            exact++;
         vec_push(&constraint->comparisons, comparison);
     }
+
     if (exact > 1)
         return error_set(error,
                          "`%s` asks for two versions at once: a comma means \"and\", and the parts of a "

@@ -25,6 +25,7 @@ int version_compare(struct version a, struct version b);
 /* False if either is unknown. */
 bool version_below(struct version a, struct version b);
 
+/* A comparison such as >= is the set of orders that it admits. */
 enum { ADMITS_LOWER = 1, ADMITS_EQUAL = 2, ADMITS_HIGHER = 4 };
 
 struct comparison {
