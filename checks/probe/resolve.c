@@ -6,17 +6,21 @@
 
 void resolve_host(const char *name)
 {
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
     struct addrinfo *addresses;
+
     call_begins("getaddrinfo");
-    int status =
-        call_returns(getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses));
+    int status = call_returns(getaddrinfo(name, NULL, &hints, &addresses));
     if (status) {
-        report_text("failure", 0, gai_strerror(status)); /* Not the command's: it is asked again later. */
+        /* The command itself succeeds, so that this worker can be asked again. */
+        report_text("failure", 0, gai_strerror(status));
         return;
     }
-    char text[NI_MAXHOST];
-    for (const struct addrinfo *address = addresses; address; address = address->ai_next)
+
+    for (const struct addrinfo *address = addresses; address; address = address->ai_next) {
+        char text[NI_MAXHOST];
         if (!getnameinfo(address->ai_addr, address->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST))
             report_text("address", 0, text);
+    }
     freeaddrinfo(addresses);
 }
