@@ -1,13 +1,15 @@
-import os
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from support.image import Image
-from support.packages import CACHE
+from support.image import ROOT, Image
+from support.packages import CACHE, used_folders
 
-WHOLE_SUITE_TEST = "test_every_finding_is_provoked_by_some_test"
+# `make test` runs these, and must stay a small download.
+QUICK_FOLDERS = (ROOT / "tests/e2e", ROOT / "tests/docs")
+MAX_QUICK_PACKAGE_BYTES = 50 << 20
 
 
 @pytest.fixture
@@ -41,10 +43,25 @@ def make_node(image):
     return make
 
 
-def pytest_collection_modifyitems(items):
-    """That test comes last, and only `make test` runs all that it needs."""
-    last = [item for item in items if item.name == WHOLE_SUITE_TEST]
-    items[:] = [item for item in items if item not in last] + (last if os.environ.get("WHOLE_SUITE") else [])
+@pytest.fixture(autouse=True)
+def _quick_tests_use_small_packages(request):
+    used_folders.clear()
+    yield
+
+    is_quick = any(request.path.is_relative_to(folder) for folder in QUICK_FOLDERS)
+    if is_quick and not request.node.get_closest_marker("large"):
+        for folder in used_folders:
+            assert size_of(folder) <= MAX_QUICK_PACKAGE_BYTES, f"a test that uses {folder.name} must be marked large"
+
+
+@cache
+def size_of(folder):
+    return sum(file.lstat().st_size for file in folder.rglob("*"))
+
+
+def pytest_itemcollected(item):
+    if item.path.is_relative_to(ROOT / "tests/nvidia"):
+        item.add_marker("large")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -7,11 +7,13 @@ PACKAGES := $(CUDAGATE_CACHE)/packages
 TOOLS := $(CUDAGATE_CACHE)/tools
 PYTHON := $(TOOLS)/bin/python
 PYTEST := $(PYTHON) -m pytest
+IN_PARALLEL := --numprocesses logical --dist worksteal
+RECORD_FINDINGS = --record-findings=$(BUILD)/provoked/$@
 FETCH := PYTHONPATH=tests $(PYTHON) -m support.packages
 SIM := $(BUILD)/sim
 INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-unit test-sanitized test-pytorch test-frameworks test-containers test-slow fuzz lint bench gpu-check
+.PHONY: test test-unit test-nvidia test-findings test-sanitized test-pytorch test-frameworks test-containers test-slow fuzz lint bench gpu-check
 
 $(TOOLS)/.ready: tests/requirements.txt
 	mkdir -p $(CUDAGATE_CACHE)
@@ -19,15 +21,21 @@ $(TOOLS)/.ready: tests/requirements.txt
 	touch $@
 
 # NVIDIA's headers, for the simulation and the linter.
-HEADER_PACKAGES := toolkit-13.0 cudart-12.4 cudnn-7.6.5 cudnn-8.9.2 cudnn-9.1.0 nccl-2.21.5 cublas-12.4.5
-HEADERS := $(addprefix -isystem $(PACKAGES)/,toolkit-13.0/nvidia/cu13/include toolkit-13.0/nvidia/cu13/include/cccl \
-	nccl-2.21.5/nvidia/nccl/include cublas-12.4.5/nvidia/cublas/include)
+HEADERS := $(addprefix -isystem $(PACKAGES)/, \
+	toolkit-headers-13.0/nvidia/cu13/include toolkit-headers-13.0/nvidia/cu13/include/cccl \
+	nccl-2.21.5-headers/nvidia/nccl/include cublas-12.4.5-headers/nvidia/cublas/include)
 CUDNN_HEADERS_7 := -isystem $(PACKAGES)/cudnn-7.6.5/include
-CUDNN_HEADERS_8 := -isystem $(PACKAGES)/cudnn-8.9.2/nvidia/cudnn/include
-CUDNN_HEADERS_9 := -isystem $(PACKAGES)/cudnn-9.1.0/nvidia/cudnn/include
+CUDNN_HEADERS_8 := -isystem $(PACKAGES)/cudnn-8.9.2-headers/nvidia/cudnn/include
+CUDNN_HEADERS_9 := -isystem $(PACKAGES)/cudnn-9.1.0-headers/nvidia/cudnn/include
 
-$(SIM)/.headers: $(TOOLS)/.ready
-	$(FETCH) $(HEADER_PACKAGES)
+$(BUILD)/.headers: $(TOOLS)/.ready tests/support/packages.py
+	$(FETCH) toolkit-headers-13.0 nccl-2.21.5-headers cublas-12.4.5-headers cudnn-9.1.0-headers
+	mkdir -p $(@D)
+	touch $@
+
+# cuDNN 7 has no wheel, and its package can only be fetched whole.
+$(SIM)/.headers: $(BUILD)/.headers
+	$(FETCH) cudnn-8.9.2-headers cudnn-7.6.5
 	mkdir -p $(@D)
 	touch $@
 
@@ -62,19 +70,26 @@ test-unit: $(BUILD)/unit-tests
 	$<
 
 test: $(BUILD)/cudagate sim test-unit
-	WHOLE_SUITE=1 $(PYTEST) tests/e2e tests/nvidia tests/docs
+	$(PYTEST) $(IN_PARALLEL) $(RECORD_FINDINGS) -m 'not large' tests/e2e tests/docs
+
+test-nvidia: $(BUILD)/cudagate sim
+	$(PYTEST) $(IN_PARALLEL) $(RECORD_FINDINGS) -m large tests/e2e tests/nvidia
+
+# It reads what the suites that ran before it have recorded.
+test-findings: $(BUILD)/cudagate $(TOOLS)/.ready
+	$(PYTEST) tests/findings
 
 # The same tests on a build with AddressSanitizer and UBSan, less those of the static binary as such.
 test-sanitized: sim
 	$(MAKE) BUILD=$(BUILD)/sanitized SANITIZERS='$(INSTRUMENT)' LINKAGE='-pie -static-libasan -static-libubsan' \
 		$(BUILD)/sanitized/cudagate test-unit
-	CUDAGATE_BINARY=$(BUILD)/sanitized/cudagate.debug $(PYTEST) -m 'not static' tests/e2e tests/nvidia
+	CUDAGATE_BINARY=$(BUILD)/sanitized/cudagate.debug $(PYTEST) $(IN_PARALLEL) -m 'not static' tests/e2e tests/nvidia
 
 test-slow: $(BUILD)/cudagate sim
-	$(PYTEST) tests/slow
+	$(PYTEST) $(RECORD_FINDINGS) tests/slow
 
 test-pytorch: $(BUILD)/cudagate sim
-	$(PYTEST) tests/frameworks/test_pytorch.py
+	$(PYTEST) $(RECORD_FINDINGS) tests/frameworks/test_pytorch.py
 
 test-frameworks: $(BUILD)/cudagate sim
 	$(PYTEST) tests/frameworks
@@ -92,7 +107,7 @@ gpu-check:
 C_FILES = $(shell find checks entrypoint tests -name '*.[ch]')
 TIDY := clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
 
-lint: $(SIM)/.headers
+lint: $(BUILD)/.headers
 	clang-format --dry-run --Werror $(C_FILES)
 	echo $(SOURCES) $(PROBE_SOURCES) $(UNIT_SOURCES) tests/fuzz/*.c tests/sim/*.c tests/nvidia/*.c | xargs -n 8 -P "$$(nproc)" \
 		sh -c '$(TIDY) "$$@" -- $(LANGUAGE) -I. $(HEADERS) $(CUDNN_HEADERS_9)' sh

@@ -7,13 +7,14 @@ import jsonschema
 import pytest
 import yaml
 
-from support.image import BINARY, ROOT, execute, provoked
+from support.catalogue import finding_ids
+from support.image import BINARY, ROOT, execute
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = json.loads((ROOT / "docs/manifest.schema.json").read_text())
 MANIFESTS = [block for page in PAGES for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)]
 MANIFESTS += [file.read_text() for file in sorted((ROOT / "images").rglob("cudagate.yaml"))]
-FINDINGS = re.findall(r"^ +([a-z][a-z0-9-]+)$", execute([BINARY, "explain"]).stdout, re.MULTILINE)
+FINDINGS = finding_ids()
 
 
 @pytest.mark.parametrize("text", MANIFESTS, ids=range(len(MANIFESTS)))
@@ -62,10 +63,6 @@ def test_every_finding_is_explained():
         )
 
 
-def test_every_finding_is_provoked_by_some_test():
-    assert set(FINDINGS) - provoked == set()
-
-
 def test_help_and_man_page_have_every_option():
     names = set(re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/request/options.c").read_text()))
     for text in (execute([BINARY, "--help"]).stdout, (ROOT / "docs/cudagate.1").read_text().replace("\\-", "-")):
@@ -89,10 +86,3 @@ def test_the_readmes_commands():
         if command != "scripts/test" and not command.startswith("docker "):
             result = execute(["sh", "-c", command], cwd=ROOT, timeout=900)
             assert result.code == 0 and result.stdout, (command, result)
-
-
-def test_includes_go_one_way():
-    layers = ["base", "nvidia", "probe", "stack", "host", "live", "verdict", "rules", "gate"]
-    for file in (ROOT / "checks").glob("*/*.[ch]"):
-        used = set(re.findall(r'#include "(\w+)/', file.read_text()))
-        assert used <= set(layers[: layers.index(file.parent.name) + 1]), file

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
-from support.image import STACK, TRAIN, execute
-from support.packages import CACHE, file_of
+from support.image import STACK, TRAIN, execute, process_folder
+from support.packages import file_of
 
 COMPAT = "/usr/local/cuda/compat"
 NEW = "580.65.06"
@@ -14,7 +14,7 @@ NEW = "580.65.06"
 
 @cache
 def built_by_nvcc(*flags):
-    nvcc, output = file_of("toolkit-13.0", "nvcc"), CACHE / "scratch" / re.sub(r"\W", "_", "".join(flags))
+    nvcc, output = file_of("toolkit-13.0", "nvcc"), process_folder() / re.sub(r"\W", "_", "".join(flags))
     source = output.with_suffix(".cu")
     source.write_text("__global__ void k(int *p) { *p = 1; } int main() { k<<<1, 1>>>(0); }")
     execute([nvcc, source, *flags, f"-L{nvcc.parents[1]}/lib", "-o", output]).exits(0)

@@ -97,13 +97,20 @@ def bubblewrap():
 
 
 @cache
+def process_folder():
+    """For files that this process makes once and links into many images."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix="process-", dir=CACHE)
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
+
+
+@cache
 def system_files():
     """Copies, so that no test can write through a hard link to the machine's own."""
-    folder = tempfile.mkdtemp(prefix="system-", dir=CACHE)
-    atexit.register(shutil.rmtree, folder)
     sources = {f"{LIBDIR}/{name}": f"{LIBDIR}/{name}" for name in SYSTEM_LIBRARIES.split()}
     sources |= {"/usr/bin/sh": "/bin/dash", "/usr/bin/env": "/usr/bin/env", "/usr/bin/ldconfig": "/sbin/ldconfig"}
-    return {inside: shutil.copy(source, folder) for inside, source in sources.items()}
+    return {inside: shutil.copy(source, process_folder()) for inside, source in sources.items()}
 
 
 class Image:

@@ -12,12 +12,15 @@ from .environments import ENVIRONMENTS
 
 CACHE = Path(os.environ.get("CUDAGATE_CACHE") or Path.home() / ".cache/cudagate")
 SYSTEM_PYTHON = "/usr/bin/python3"
+HTTP_TIMEOUT_SECONDS = 600
 
 WHEELS = {
     "cudart-12.4": "nvidia-cuda-runtime-cu12==12.4.127",
     "cudart-11.8": "nvidia-cuda-runtime-cu11==11.8.89",
     "toolkit-13.0": "nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 "
     "nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvml-dev==13.0.87",
+    "toolkit-headers-13.0": "nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 "
+    "nvidia-nvml-dev==13.0.87",
     "ptxas-12.4": "nvidia-cuda-nvcc-cu12==12.4.131",
     "cudnn-8.5.0": "nvidia-cudnn-cu11==8.5.0.96",
     "cudnn-8.9.2": "nvidia-cudnn-cu12==8.9.2.26",
@@ -47,9 +50,12 @@ CONDA_FORGE = {
     "compose": "docker-compose ==5.5.1",
 }
 
+# The folders that the running test has asked for.
+used_folders = set()
+
 
 def uv(*arguments):
-    settings = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_HTTP_TIMEOUT": "600"}
+    settings = {"UV_CACHE_DIR": str(CACHE / "uv"), "UV_HTTP_TIMEOUT": str(HTTP_TIMEOUT_SECONDS)}
     certificates = {"SSL_CERT_FILE": "/etc/ssl/certs/ca-certificates.crt"}
     subprocess.run([sys.executable, "-m", "uv", "-q", *arguments], check=True, env=certificates | os.environ | settings)
 
@@ -75,6 +81,8 @@ def cached(name, pins, fetch):
             shutil.rmtree(folder, ignore_errors=True)
             fetch(folder)
             marker.write_text(pins)
+
+    used_folders.add(folder)
     return folder
 
 
@@ -102,8 +110,25 @@ def conda_package(name, spec):
     return cached(name, spec, lambda folder: asyncio.run(install_from_conda_forge(spec, folder)))
 
 
+def extract_headers(pin, folder):
+    """Reads only the headers' bytes out of a wheel of up to a gigabyte, with HTTP range requests."""
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT, PyPISimple
+    from remotezip import RemoteZip
+
+    project, version = pin.split("==")
+    with PyPISimple(os.environ.get("PIP_INDEX_URL", PYPI_SIMPLE_ENDPOINT)) as index:
+        files = index.get_project_page(project).packages
+    url = next(file.url for file in files if file.version == version and file.filename.endswith("x86_64.whl"))
+
+    with RemoteZip(url, timeout=HTTP_TIMEOUT_SECONDS) as wheel:
+        wheel.extractall(folder, [name for name in wheel.namelist() if name.endswith(".h")])
+
+
 def package(name):
-    """The folder that holds a package of the tables."""
+    """The folder that holds a package of the tables. NAME-headers is only the headers of the wheel NAME."""
+    if name.endswith("-headers"):
+        pin = WHEELS[name.removesuffix("-headers")]
+        return cached(name, pin, lambda folder: extract_headers(pin, folder))
     if name in WHEELS:
         return wheels(name, WHEELS[name])
     if name in ENVIRONMENTS:
