@@ -22,14 +22,14 @@ $(TOOLS)/.ready: tests/requirements.txt
 
 # NVIDIA's headers, for the simulation and the linter.
 HEADERS := $(addprefix -isystem $(PACKAGES)/, \
-	toolkit-headers-13.0/nvidia/cu13/include toolkit-headers-13.0/nvidia/cu13/include/cccl \
+	cuda-headers-13.0/nvidia/cu13/include cuda-headers-13.0/nvidia/cu13/include/cccl \
 	nccl-2.21.5-headers/nvidia/nccl/include cublas-12.4.5-headers/nvidia/cublas/include)
 CUDNN_HEADERS_7 := -isystem $(PACKAGES)/cudnn-7.6.5/include
 CUDNN_HEADERS_8 := -isystem $(PACKAGES)/cudnn-8.9.2-headers/nvidia/cudnn/include
 CUDNN_HEADERS_9 := -isystem $(PACKAGES)/cudnn-9.1.0-headers/nvidia/cudnn/include
 
 $(BUILD)/.headers: $(TOOLS)/.ready tests/support/packages.py
-	$(FETCH) toolkit-headers-13.0 nccl-2.21.5-headers cublas-12.4.5-headers cudnn-9.1.0-headers
+	$(FETCH) cuda-headers-13.0 nccl-2.21.5-headers cublas-12.4.5-headers cudnn-9.1.0-headers
 	mkdir -p $(@D)
 	touch $@
 

@@ -26,6 +26,7 @@ LAYERS = [
     "checks/verdict",
     "checks/rules",
     "checks/gate",
+    "entrypoint/archive",
     "entrypoint/request",
     "entrypoint/output",
     "entrypoint/process",

@@ -19,8 +19,8 @@ WHEELS = {
     "cudart-11.8": "nvidia-cuda-runtime-cu11==11.8.89",
     "toolkit-13.0": "nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88 nvidia-cuda-crt==13.0.88 "
     "nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-nvml-dev==13.0.87",
-    "toolkit-headers-13.0": "nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 "
-    "nvidia-nvml-dev==13.0.87",
+    "cuda-headers-13.0": "nvidia-cuda-crt==13.0.88 nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 "
+    "nvidia-nvml-dev==13.1.115",
     "ptxas-12.4": "nvidia-cuda-nvcc-cu12==12.4.131",
     "cudnn-8.5.0": "nvidia-cudnn-cu11==8.5.0.96",
     "cudnn-8.9.2": "nvidia-cudnn-cu12==8.9.2.26",
