@@ -19,6 +19,9 @@ string_vec finding_evidence(const struct finding *finding)
 
 enum check_status check_status(const struct report *report, enum check check)
 {
+    if (report->checks[check].has_failed)
+        return STATUS_FAILED;
+
     bool has_finding = false;
     vec_each (each, &report->findings) {
         const struct finding *finding = *each;
@@ -65,6 +68,23 @@ bool report_is_blocked(const struct report *report)
 {
     vec_each (finding, &report->findings)
         if (policy_is_error(*finding) && policy_is_enforced(*finding))
+            return true;
+    return false;
+}
+
+bool report_is_blocked_by(const struct report *report, enum exit_code code)
+{
+    vec_each (finding, &report->findings)
+        if (finding_exit_code(*finding) == (int)code && policy_is_error(*finding) &&
+            policy_is_enforced(*finding))
+            return true;
+    return false;
+}
+
+bool check_has_error(const struct report *report, enum check check)
+{
+    vec_each (finding, &report->findings)
+        if ((*finding)->scope.check == check && policy_is_error(*finding))
             return true;
     return false;
 }

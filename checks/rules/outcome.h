@@ -13,11 +13,13 @@ string_vec finding_evidence(const struct finding *finding);
 enum check_status check_status(const struct report *report, enum check check);
 const char *check_status_name(enum check_status status);
 
-/* These three leave out the warnings that `strict` promotes, which keep no later check from running. */
+/* These leave out the warnings that `strict` promotes, which keep no later check from running. */
 bool report_has_error(const struct report *report);
 bool report_has_error_of(const struct report *report, enum exit_code code);
+bool check_has_error(const struct report *report, enum check check);
 /* Whether an error is enforced, so that the job will not start whatever the later checks find. */
 bool report_is_blocked(const struct report *report);
+bool report_is_blocked_by(const struct report *report, enum exit_code code);
 
 /* With a TARGET, these three leave out the findings of other targets. The cause is the finding that gives
  * the exit code, or NULL. */

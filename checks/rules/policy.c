@@ -154,8 +154,8 @@ static struct ruling ruling_before_strict(const struct finding *finding)
 {
     const struct catalogue_entry *entry = &catalogue[finding->id];
 
-    /* Required means passed, whatever is ignored. */
-    if (finding_has(finding, REQUIRED_TEST_DID_NOT_PASS))
+    /* Required means passed, and the nodes of a job stop together, whatever is ignored. */
+    if (finding_has(finding, REQUIRED_TEST_DID_NOT_PASS) || finding_has(finding, OTHER_NODE_STOPS))
         return an_error;
     if (strings_contain(&spec_of(finding)->ignored, entry->id))
         return (struct ruling){.severity = SEVERITY_IGNORED};
@@ -195,7 +195,9 @@ bool policy_is_error(const struct finding *finding)
 bool policy_is_enforced(const struct finding *finding)
 {
     const struct spec *spec = spec_of(finding);
-    if (!spec->enforces_only_some)
+    if (finding_has(finding, OTHER_NODE_STARTS))
+        return false;
+    if (finding_has(finding, OTHER_NODE_STOPS) || !spec->enforces_only_some)
         return true;
 
     int code = finding_exit_code(finding);

@@ -31,6 +31,10 @@ enum circumstance {
     RESULT_IS_WRONG = 1 << 18,
     NOT_ASKED_FOR = 1 << 19, /* It rests on a rule of thumb, and not on a key of the manifest. */
     REQUIRED_TEST_DID_NOT_PASS = 1 << 20,
+
+    /* What the node that failed does about its own error. */
+    OTHER_NODE_STOPS = 1 << 21,
+    OTHER_NODE_STARTS = 1 << 22,
 };
 
 /* For a check that could not be done: what in the manifest would make it a required one. */

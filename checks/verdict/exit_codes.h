@@ -1,7 +1,6 @@
 /* The exit codes. The tens say who must act. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum exit_code {

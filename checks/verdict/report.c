@@ -85,6 +85,11 @@ void check_pass(struct scope scope)
     scope.report->checks[scope.check].has_passed = true;
 }
 
+void check_fail(struct scope scope)
+{
+    scope.report->checks[scope.check].has_failed = true;
+}
+
 struct scope scope_with(struct scope scope, unsigned circumstances)
 {
     scope.circumstances |= circumstances;

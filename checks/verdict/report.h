@@ -65,6 +65,7 @@ struct check_result {
     bool was_begun;
     bool was_skipped;
     bool has_passed; /* A test ran to its end and gave the right answer. */
+    bool has_failed; /* It failed, and the finding that says so belongs to another check. */
     const char *reason;
     double seconds;
 };
@@ -111,6 +112,7 @@ struct finding *check_cannot(struct scope scope, enum requirement requirement, c
 void check_remark(struct scope scope, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A test that the manifest requires fails the gate unless this is called. */
 void check_pass(struct scope scope);
+void check_fail(struct scope scope);
 
 struct scope scope_with(struct scope scope, unsigned circumstances);
 

@@ -48,6 +48,7 @@ static const char help[] =
     "  --node-rank N             which of them this is, from 0                CUDAGATE_NODE_RANK\n"
     "  --join-address HOST       node 0                                       CUDAGATE_JOIN_ADDRESS\n"
     "  --join-port PORT          default 29417                                CUDAGATE_JOIN_PORT\n"
+    "  --job-id TEXT             tells this job from others on node 0's host  CUDAGATE_JOB_ID\n"
     "\n"
     "Exit codes: 0 passed; 80 to 89 fix the image; 90 to 96 the image, its settings and this host do not fit;\n"
     "97 another node failed; 100 to 109 suspect this node; 110 a required check could not run;\n"

@@ -8,11 +8,6 @@
 
 enum { MAX_LABELS = 32, MAX_LABEL_LENGTH = 256 };
 
-static void *field_of(const struct assignment *assignment)
-{
-    return (char *)assignment->spec + assignment->key->field;
-}
-
 bool read_format_version(const struct assignment *assignment, struct error *error)
 {
     if (text_is_one_of(assignment->text, "1 1.0"))
@@ -79,7 +74,7 @@ bool read_workload(const struct assignment *assignment, struct error *error)
 
 bool read_expectation(const struct assignment *assignment, struct error *error)
 {
-    return parse_expectation(assignment, field_of(assignment), error);
+    return parse_expectation(assignment, assignment->field, error);
 }
 
 bool read_gpu_count(const struct assignment *assignment, struct error *error)
@@ -97,7 +92,7 @@ bool read_capability(const struct assignment *assignment, struct error *error)
     if (!read_expectation(assignment, error))
         return false;
 
-    const struct expectation *capability = field_of(assignment);
+    const struct expectation *capability = assignment->field;
     vec_each (comparison, &capability->constraint.comparisons)
         if (comparison->version.part[0] > HIGHEST_MAJOR)
             return error_set(error, "write a compute capability with its dot, as in 8.0");
@@ -120,7 +115,7 @@ static bool read_size(const struct assignment *assignment, uint64_t least_plausi
     if (bytes > 0 && bytes < least_plausible)
         return error_set(error, "`%s` is only %ju bytes; give a unit, as in 64Gi", text, (uintmax_t)bytes);
 
-    *(struct minimum *)field_of(assignment) =
+    *(struct minimum *)assignment->field =
         (struct minimum){.is_set = true, .bytes = bytes, .place = assignment->place};
     return true;
 }
@@ -170,14 +165,14 @@ bool read_least_count(const struct assignment *assignment, struct error *error)
     if (count < 0 || count > MAX_COUNT)
         return error_set(error, "`%s` is not a whole number up to %d", assignment->text, MAX_COUNT);
 
-    *(struct minimum_number *)field_of(assignment) =
+    *(struct minimum_number *)assignment->field =
         (struct minimum_number){.is_set = true, .value = count, .place = assignment->place};
     return true;
 }
 
 static struct minimum *begin_minimum(const struct assignment *assignment)
 {
-    struct minimum *minimum = field_of(assignment);
+    struct minimum *minimum = assignment->field;
     *minimum = (struct minimum){.is_set = true, .place = assignment->place};
     return minimum;
 }
@@ -204,7 +199,7 @@ static bool parse_smoke(const char *text, enum smoke *smoke, struct error *error
 
 bool read_smoke(const struct assignment *assignment, struct error *error)
 {
-    return parse_smoke(assignment->text, field_of(assignment), error);
+    return parse_smoke(assignment->text, assignment->field, error);
 }
 
 bool read_all_smoke(const struct assignment *assignment, struct error *error)
@@ -252,7 +247,7 @@ bool read_nccl_duration(const struct assignment *assignment, struct error *error
 
 bool read_duration(const struct assignment *assignment, struct error *error)
 {
-    return duration_parse(assignment->text, field_of(assignment), error);
+    return duration_parse(assignment->text, assignment->field, error);
 }
 
 bool read_mode(const struct assignment *assignment, struct error *error)
@@ -264,7 +259,7 @@ static bool read_finding_id(const struct assignment *assignment, const char *exp
 {
     const struct catalogue_entry *entry = catalogue_find(text_lower(assignment->text));
     if (entry) {
-        strings_add_once(field_of(assignment), entry->id);
+        strings_add_once(assignment->field, entry->id);
         return true;
     }
 

@@ -1,7 +1,19 @@
 /* How the value of each manifest key is read. Each reader fills the field that the key's row names. */
 #pragma once
 
-#include "request/manifest_keys.h"
+#include "verdict/spec.h"
+
+/* One value, or one item of a list, on its way into the spec. */
+struct assignment {
+    struct spec *spec;
+    void *field; /* the member of SPEC that the key's row names */
+    const char *path;
+    const char *text;
+    const char *place;
+
+    /* Where it is not NULL, an unknown finding id is noted here and is no mistake. */
+    string_vec *unknown_ids;
+};
 
 typedef bool key_reader(const struct assignment *assignment, struct error *error);
 

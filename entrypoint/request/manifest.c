@@ -199,7 +199,7 @@ static void read_value(struct source *source, const struct manifest_key *key, co
 {
     struct assignment assignment = {
         .spec = source->spec,
-        .key = key,
+        .field = (char *)source->spec + key->field,
         .path = path,
         .text = text,
         .place = place_of(source, position),

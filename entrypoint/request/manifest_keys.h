@@ -1,7 +1,7 @@
 /* The manifest's keys, and what each one's value means. */
 #pragma once
 
-#include "verdict/spec.h"
+#include "request/key_readers.h"
 
 enum key_shape {
     KEY_SCALAR,
@@ -9,22 +9,10 @@ enum key_shape {
     KEY_TARGETS, /* a list of mappings */
 };
 
-/* One value, or one item of a list, on its way into the spec. */
-struct assignment {
-    struct spec *spec;
-    const struct manifest_key *key;
-    const char *path;
-    const char *text;
-    const char *place;
-
-    /* Where it is not NULL, an unknown finding id is noted here and is no mistake. */
-    string_vec *unknown_ids;
-};
-
 struct manifest_key {
     const char *path;
     enum key_shape shape;
-    bool (*read)(const struct assignment *assignment, struct error *error);
+    key_reader *read;
     size_t field; /* its offset in struct spec */
 };
 

@@ -130,9 +130,10 @@ static const struct option_row rows[] = {
     {"--nodes", "CUDAGATE_NODES", ON_HOST, VALUE(read_node_number, layout.members)},
     {"--node-rank", "CUDAGATE_NODE_RANK", ON_HOST, VALUE(read_node_number, layout.member)},
     {"--join-address", "CUDAGATE_JOIN_ADDRESS", ON_HOST, VALUE(read_text, layout.address)},
+    {"--job-id", "CUDAGATE_JOB_ID", ON_HOST, VALUE(read_text, layout.identity)},
     {"--join-port", "CUDAGATE_JOIN_PORT", ON_HOST, VALUE(read_port, layout.port)},
 
-    {"--format", "CUDAGATE_FORMAT", READING | SUMMARIZE, VALUE(read_format, format)},
+    {"--format", "CUDAGATE_FORMAT", READING | SUMMARIZE | EXPLAIN, VALUE(read_format, format)},
     {"--report", "CUDAGATE_REPORT", READING, VALUE(read_text, report_file)},
     {"--metrics", "CUDAGATE_METRICS", JUDGING, VALUE(read_text, metrics_file)},
     {"--verbose", NULL, READING, FLAG(is_verbose)},

@@ -1,7 +1,7 @@
 /* The options: each one's variable, the commands that take it, and how its value is read. */
 #pragma once
 
-#include "request/options.h"
+#include "request/option_values.h"
 
 enum option_form {
     OPTION_FLAG,     /* It takes no value. */

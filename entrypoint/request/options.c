@@ -166,6 +166,10 @@ static void read_variable(struct parser *parser, const struct option_row *row, c
     if (options->verb == VERB_IMAGE && text_equal(row->name, "--mode"))
         return;
 
+    /* Nor does the format that an image sets for its reports apply to the manual. */
+    if (options->verb == VERB_EXPLAIN)
+        return;
+
     if (row->form == OPTION_SETTINGS)
         read_settings_variable(options, row, value);
     else if (!strings_contain(&parser->given, row->name) && *text_trim(value))
@@ -216,8 +220,8 @@ static const char *find_conflict(const struct options *options)
         return "there is no command to run after --; to check without starting one, use `cudagate check`";
     if (options->root && options->archive)
         return "--root and --archive each name an image; give one of them";
-    if (options->config && !options->root)
-        return "--config describes an unpacked image, so it needs --root";
+    if (options->config && !options->root && !options->archive)
+        return "--config describes another image, so it needs --root or --archive";
     if ((options->image_name || options->platform) && !options->archive)
         return "--image and --platform choose among the images of an archive, so they need --archive";
     if (options->rehearses && (options->root || options->archive))

@@ -199,3 +199,14 @@ struct gate_request request_read(const struct options *options, const struct env
         check_layout(&request.layout, spec, report);
     return request;
 }
+
+struct spec request_spec_without_files(const struct options *options, const struct environment *environment)
+{
+    struct spec spec = spec_defaults();
+    struct report unseen = {.spec = &spec};
+
+    read_settings(options, &(struct gate_request){0}, &spec, &unseen);
+    add_default_labels(&spec, environment);
+    apply_options(options, &spec);
+    return spec;
+}

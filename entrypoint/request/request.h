@@ -8,3 +8,5 @@
  */
 struct gate_request request_read(const struct options *options, const struct environment *environment,
                                  struct spec *spec, struct report *report);
+/* The spec as far as the options and variables give it. It touches no file, and drops the mistakes. */
+struct spec request_spec_without_files(const struct options *options, const struct environment *environment);

@@ -1,0 +1,175 @@
+#include "gate/file_stage.h"
+
+#include "base/clock.h"
+#include "base/mapping.h"
+#include "rules/fit/driver_rules.h"
+#include "rules/node/no_gpu_rules.h"
+#include "rules/side_rules.h"
+
+#include <assert.h>
+
+/* The libraries that the manifest speaks of, which are looked for even if nothing links them. */
+static string_vec expected_libraries(const struct spec *spec)
+{
+    string_vec names = {0};
+    vec_each (pin, &spec->pins)
+        vec_push(&names, pin->library);
+
+    if (spec->smoke[TEST_CUBLAS] == SMOKE_REQUIRED || spec->matmul_flops.is_set)
+        strings_add_once(&names, "cublas");
+    return names;
+}
+
+struct stack collect_command_stack(const struct gate *gate, const struct command *command)
+{
+    const struct spec *spec = gate->request.spec;
+    struct stack stack = stack_collect(&(struct stack_request){
+        .image = command->image,
+        .command = command,
+        .python = spec->python,
+        .workloads = spec->workloads,
+        .libraries = expected_libraries(spec),
+    });
+
+    vec_each (workload, &stack.workloads)
+        if (gate->request.wants_every_detail || spec->pins.count || (*workload)->problems.count)
+            workload_read_all_versions(*workload);
+    return stack;
+}
+
+static void choose_side(struct gate *gate, size_t side)
+{
+    gate->command = gate->sides.items[side];
+    gate->stack = gate->side_stacks.items[side];
+    gate->image = gate->command.image;
+
+    double started = clock_now();
+    vec_each (workload, &gate->stack.workloads)
+        workload_read_device_code(*workload, gate->request.wants_every_detail);
+    gate->report->checks[CHECK_DEVICE_CODE].seconds += clock_now() - started;
+}
+
+void collect_files(struct gate *gate)
+{
+    const struct gate_request *request = &gate->request;
+    double started = clock_now();
+
+    struct image *image = image_new(request->root, request->working_directory);
+    gate->sides = command_sides(image, &request->environment, request->command);
+    assert(gate->sides.count > 0);
+
+    gate->report->command_uses_nccl = true;
+    vec_each (side, &gate->sides) {
+        vec_push(&gate->side_stacks, collect_command_stack(gate, side));
+        if (!side->demand.uses_nccl)
+            gate->report->command_uses_nccl = false;
+    }
+    gate->report->checks[CHECK_LIBRARIES].seconds = clock_now() - started;
+
+    choose_side(gate, 0);
+}
+
+static bool lacks_driver(const struct gate *gate, const struct stack *stack)
+{
+    bool has_library = stack->driver.loaded.kind == DRIVER_REAL || stack->driver.loaded.kind == DRIVER_STUB;
+    if (has_library || spec_admits_gpu_count(gate->request.spec, 0))
+        return false;
+
+    /* Without a loader there is nothing to find, and only the device nodes can tell. */
+    return stack->driver_was_sought || !gate->host.kernel.gpu_nodes;
+}
+
+static void judge_driver_on_host(const struct gate *gate, const struct command *command,
+                                 const struct stack *stack, struct report *report)
+{
+    if (stack->driver.loaded.kind == DRIVER_REAL)
+        judge_driver_libraries(report, stack);
+
+    size_t earlier_findings = report->findings.count;
+    judge_driver_file(report, stack, command, false);
+    if (report->findings.count > earlier_findings || !lacks_driver(gate, stack))
+        return;
+
+    /* Only a driver that is mounted can still be put on the path by a script. */
+    struct scope scope = check_begin(report, CHECK_DRIVER);
+    if (stack->driver.off_path) {
+        scope.confidence = command->confidence;
+        scope.doubt = command->doubt;
+    }
+    judge_absent_driver(scope,
+                        (struct driver_evidence){.files = &stack->driver, .kernel = &gate->host.kernel});
+}
+
+void judge_command_stack(const struct gate *gate, const struct command *command, const struct stack *stack,
+                         struct report *report)
+{
+    judge_libraries(report, stack, gate->request.spec);
+    judge_versions(report, stack, gate->request.spec);
+
+    if (gate->has_host)
+        judge_driver_on_host(gate, command, stack, report);
+    else
+        judge_driver_file(report, stack, command, true);
+
+    note_script_variables(report, command);
+}
+
+static void judge_sides(struct gate *gate)
+{
+    side_vec sides = {0};
+    for (size_t i = 0; i < gate->sides.count; i++) {
+        struct side side = {
+            .command = &gate->sides.items[i],
+            .stack = &gate->side_stacks.items[i],
+            .report = report_new_trial(gate->report),
+        };
+        judge_command_stack(gate, side.command, side.stack, side.report);
+        vec_push(&sides, side);
+    }
+
+    choose_side(gate, soundest_side(&sides));
+    judge_command_stack(gate, &gate->command, &gate->stack, gate->report);
+    weigh_sides(gate->report, &sides);
+
+    /* The later stages see this one stack, so what they find in it holds only if all sides load it. */
+    gate->sides_differ = !sides_load_alike(&sides);
+    if (gate->sides_differ) {
+        gate->stack.confidence = CONFIDENCE_UNCLEAR;
+        gate->stack.doubt = gate->command.branch;
+    }
+}
+
+/* What we could not read, the job's loader could have, so nothing that we saw is proof. */
+static const char *find_obstacle(const struct gate *gate)
+{
+    if (mapping_was_cut_short())
+        return "a library was cut short while it was being read";
+
+    vec_each (side, &gate->sides)
+        if (side->image->unreadable)
+            return side->image->unreadable;
+    return NULL;
+}
+
+bool run_file_stage(struct gate *gate)
+{
+    struct report *report = gate->report;
+
+    /* Without its command, the job's workload would be a guess. */
+    judge_command(report, &gate->command);
+    if (check_has_error(report, CHECK_COMMAND))
+        return false;
+    judge_command_clarity(report, &gate->sides);
+
+    const char *obstacle = find_obstacle(gate);
+    if (obstacle) {
+        check_cannot(check_begin(report, CHECK_LIBRARIES), REQUIRED_IF_ANYTHING_IS_EXPECTED, "%s", obstacle);
+        return false;
+    }
+
+    if (gate->sides.count == 1)
+        judge_command_stack(gate, &gate->command, &gate->stack, report);
+    else
+        judge_sides(gate);
+    return true;
+}

@@ -1,0 +1,142 @@
+/* The search reads directories that the job never touches, and one of them may be on a hung mount. So it
+ * runs in a child with a budget of its own, and the verdict stands whatever becomes of it. */
+#include "gate/fix_stage.h"
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/trace.h"
+#include "gate/file_stage.h"
+#include "rules/fix_rules.h"
+#include "stack/libraries/nearby.h"
+
+#include <sys/param.h>
+
+enum { MAX_TRIALS = 24 };
+static const double search_budget_seconds = 5;
+
+/* The child answers with these strings for each finding that a change mends. */
+enum { ANSWER_FINDING, ANSWER_VARIABLE, ANSWER_VALUE, ANSWER_ADVICE, ANSWER_LENGTH };
+
+static bool any_awaits_fix(const struct report *report)
+{
+    vec_each (finding, &report->findings)
+        if (finding_awaits_path_fix(*finding))
+            return true;
+    return false;
+}
+
+static path_entry_vec read_library_path(const struct gate *gate)
+{
+    string_vec texts = text_split(environment_value(&gate->command.environment, "LD_LIBRARY_PATH"), ":;");
+    path_entry_vec entries = {0};
+
+    vec_each (text, &texts)
+        vec_push(&entries,
+                 (struct path_entry){.text = *text, .directory = image_directory(gate->image, *text)});
+    return entries;
+}
+
+static void answer(struct child_answers *answers, size_t finding, const struct path_change *change)
+{
+    const char *const texts[ANSWER_LENGTH] = {
+        [ANSWER_FINDING] = text_format("%zu", finding),
+        [ANSWER_VARIABLE] = change->variable,
+        [ANSWER_VALUE] = change->value,
+        [ANSWER_ADVICE] = change->advice,
+    };
+    array_each (text, texts)
+        child_answer(answers, *text);
+}
+
+static void try_change(const struct gate *gate, const struct path_change *change,
+                       struct child_answers *answers)
+{
+    struct command command = gate->command;
+    command.environment = environment_with(&command.environment, change->variable, change->value);
+    struct stack stack = collect_command_stack(gate, &command);
+    struct report *trial = report_new_trial(gate->report);
+    judge_command_stack(gate, &command, &stack, trial);
+
+    const char *objection = objection_to_change(gate->report, &gate->stack, trial, &stack);
+    if (objection) {
+        trace("fix tried: %s: %s", change->advice, objection);
+        return;
+    }
+
+    size_t mended = 0;
+    for (size_t i = 0; i < gate->report->findings.count; i++) {
+        struct finding *finding = gate->report->findings.items[i];
+        if (!finding_awaits_path_fix(finding) || finding_recurs_in(trial, finding))
+            continue;
+        finding_offer_change(finding, change, &gate->command);
+        answer(answers, i, change);
+        mended++;
+    }
+    trace("fix tried: %s: it mends %zu of the findings", change->advice, mended);
+}
+
+static void try_proposals(const struct gate *gate, string_vec *tried, struct child_answers *answers)
+{
+    path_entry_vec library_path = read_library_path(gate);
+    path_change_vec changes = propose_path_changes(&gate->stack, &library_path);
+
+    vec_each (change, &changes) {
+        const char *assignment = text_format("%s=%s", change->variable, change->value);
+        if (tried->count == MAX_TRIALS || !any_awaits_fix(gate->report))
+            return;
+        if (strings_contain(tried, assignment))
+            continue;
+
+        vec_push(tried, assignment);
+        try_change(gate, change, answers);
+    }
+}
+
+static void search(void *context, struct child_answers *answers)
+{
+    const struct gate *gate = context;
+    string_vec tried = {0};
+
+    /* First what needs no look at other directories. */
+    try_proposals(gate, &tried, answers);
+    if (!any_awaits_fix(gate->report))
+        return;
+
+    vec_each (workload, &gate->stack.workloads)
+        if ((*workload)->process && (*workload)->is_judged)
+            nearby_find_alternatives(*workload, gate->stack.python);
+    try_proposals(gate, &tried, answers);
+}
+
+static void take_answers(struct gate *gate, const string_vec *answers)
+{
+    for (size_t at = 0; at + ANSWER_LENGTH <= answers->count; at += ANSWER_LENGTH) {
+        const char **texts = answers->items + at;
+        struct path_change change = {
+            .variable = texts[ANSWER_VARIABLE],
+            .value = texts[ANSWER_VALUE],
+            .advice = texts[ANSWER_ADVICE],
+        };
+
+        uint64_t index;
+        if (text_to_number(texts[ANSWER_FINDING], &index) && index < gate->report->findings.count)
+            finding_offer_change(gate->report->findings.items[index], &change, &gate->command);
+    }
+}
+
+void run_fix_stage(struct gate *gate)
+{
+    /* A trial models one side, in which the findings of the others would all seem mended. */
+    if (gate->sides_differ || !any_awaits_fix(gate->report))
+        return;
+
+    double time_left = gate->request.deadline - clock_now();
+    struct child_result result = child_run(search, gate, MIN(search_budget_seconds, time_left / 2));
+    take_answers(gate, &result.answers);
+    if (result.has_finished)
+        return;
+
+    vec_each (finding, &gate->report->findings)
+        if (finding_awaits_path_fix(*finding))
+            finding_note(*finding, "the search for a better fix was cut short; a file system may be slow");
+}
