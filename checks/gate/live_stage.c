@@ -82,7 +82,7 @@ static void list_gpus(struct gate *gate, const struct step *start)
                           .name = step_text(start, "name", index),
                           .uuid = step_text(start, "uuid", index),
                           .memory = (uint64_t)step_number(start, "memory", index, 0),
-                          .is_ours = !layout->shares_node || index == layout->local_rank % count};
+                          .is_ours = layout_owns_gpu(layout, index, count)};
         gpu.has_code = stack_runs_on(&gate->stack, gpu.capability, gate->driver_cuda);
         vec_push(&gate->gpus, gpu);
     }

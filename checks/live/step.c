@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 /* The arena frees nothing, so all that a worker can make us keep is bounded. */
-enum { MAX_REPLIES = 8192, TAIL_LINES = 12, MAX_CONNECTIONS_READ = 4096 };
+enum { MAX_REPLIES = 8192, TAIL_LINES = 12 };
 
 static void take_ending(struct step *step, const struct wire_record *record)
 {
@@ -39,16 +39,11 @@ void step_take_reply(struct step *step, const struct wire_record *record, size_t
 
 void step_take_line(struct step *step, const char *line)
 {
-    /* NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM/read */
-    if (strstr(line, "NCCL INFO")) {
-        const char *via = text_after(text_after(line, " -> "), " via ");
-        if (via && ++step->connections <= MAX_CONNECTIONS_READ) {
-            size_t kind = text_starts_with(via, "NET/") ? strlen("NET/") : 0;
-            strings_add_once(&step->transports, text_slice(via, kind + strcspn(via + kind, "/ ")));
-        }
-        return;
-    }
-    if (!line[strspn(line, " \t\r")] || text_starts_with(line, "NCCL version "))
+    size_t known = step->nccl.connections.count;
+    bool is_routine = nccl_log_take(&step->nccl, line);
+    if (step->nccl.connections.count > known)
+        strings_add_once(&step->transports, step->nccl.connections.items[known].transport);
+    if (is_routine || !line[strspn(line, " \t\r")])
         return;
     bool is_full = step->output.count == TAIL_LINES;
     char *kept = is_full ? (char *)step->output.items[0] : arena_alloc(MAX_LINE_LENGTH);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "live/nccl_log.h"
 #include "probe/wire.h"
 
 enum { MAX_LINE_LENGTH = 400 };
@@ -37,9 +38,10 @@ struct step {
     const char *call, *detail;
     int64_t status;
     VEC(struct fact) facts;
-    string_vec output;     /* the last lines that the worker printed */
+    string_vec output; /* the last lines that the worker printed */
+    struct nccl_log nccl;
     string_vec transports; /* that NCCL's log named */
-    size_t replies, connections;
+    size_t replies;
     double started, last_reply, ended;
 };
 

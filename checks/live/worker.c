@@ -133,7 +133,8 @@ static void send_next_command(struct worker *worker)
             step->detail = worker->why_unusable;
             continue;
         }
-        if (step->command == WIRE_NCCL_COLLECTIVES || step->command == WIRE_NCCL_LEAVE)
+        if (step->command == WIRE_NCCL_CONNECT || step->command == WIRE_NCCL_COLLECTIVES ||
+            step->command == WIRE_NCCL_LEAVE)
             shared_files_note(worker->pid, &worker->shared_files); /* It may exit without a signal. */
         vec_each (file, &step->files)
             send_record(worker, WIRE_FILE, step, *file);

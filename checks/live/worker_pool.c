@@ -150,10 +150,11 @@ static bool is_better_cause(const struct step *step, const struct step *than)
            (is_primary != other_is_primary ? is_primary : step->ended < than->ended);
 }
 
-const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, enum patience patience,
-                             const char *activity)
+const struct step *pool_wait_or_input(struct worker_pool *pool, const step_vec *steps, enum patience patience,
+                                      const char *activity, int fd)
 {
-    for (double started = clock_now();; pool_poll(pool, NULL, 0, pool->deadline)) {
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+    for (double started = clock_now();; pool_poll(pool, &input, 1, pool->deadline)) {
         enforce_limits(pool);
         const struct step *failure = NULL;
         bool pending = false;
@@ -162,10 +163,16 @@ const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, en
             if ((*step)->outcome > OUTCOME_SUCCEEDED && is_better_cause(*step, failure))
                 failure = *step;
         }
-        if (!pending || (failure && patience == STOP_AT_FIRST_FAILURE))
+        if (!pending || input.revents || (failure && patience == STOP_AT_FIRST_FAILURE))
             return failure;
         pool->observer->waiting(activity, clock_now() - started);
     }
+}
+
+const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, enum patience patience,
+                             const char *activity)
+{
+    return pool_wait_or_input(pool, steps, patience, activity, -1);
 }
 
 const struct step *pool_wait_for(struct worker_pool *pool, struct step *step, const char *activity)

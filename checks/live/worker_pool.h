@@ -29,6 +29,9 @@ enum patience { WAIT_FOR_ALL, STOP_AT_FIRST_FAILURE };
 /* Keeps every worker going until STEPS have ended. Returns the first of them that did not succeed. */
 const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, enum patience patience,
                              const char *activity);
+/* The same, but it also returns once FD is readable, with the steps still pending. -1 is no descriptor. */
+const struct step *pool_wait_or_input(struct worker_pool *pool, const step_vec *steps, enum patience patience,
+                                      const char *activity, int fd);
 const struct step *pool_wait_for(struct worker_pool *pool, struct step *step, const char *activity);
 /* Waits for the workers, or for EXTRA, at most until UNTIL. If the gate is told to stop, it does not return.
  */

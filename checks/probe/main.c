@@ -2,6 +2,7 @@
  * this one is linked dynamically, embedded in cudagate, and run with the image's own loader. */
 #include "commands.h"
 #include "driver.h"
+#include "test_nccl.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -32,6 +33,9 @@ static void obey(const struct wire_record *command)
         break;
     case WIRE_NCCL_JOIN:
         nccl_join(command->index, (int)command->value, command->text);
+        break;
+    case WIRE_NCCL_CONNECT:
+        nccl_connect();
         break;
     case WIRE_NCCL_COLLECTIVES:
         nccl_test_collectives();

@@ -18,6 +18,7 @@ enum wire_kind {
     WIRE_TEST_CUBLAS,
     WIRE_NCCL_MAKE_ID,
     WIRE_NCCL_JOIN, /* index: rank; value: ranks; text: the id in hexadecimal */
+    WIRE_NCCL_CONNECT,
     WIRE_NCCL_COLLECTIVES,
     WIRE_NCCL_BANDWIDTH,
     WIRE_NCCL_LEAVE,
