@@ -256,6 +256,7 @@ def test_onnx_runtime_and_its_wheels(venv):
     judge(venv, "--set", "workload=onnxruntime").exits(0, "wheel-preload-needed")
 
 
+@pytest.mark.large
 def test_inspect_and_init(venv):
     venv.install("cudart-12.4", "/usr/lib")
     table = venv.gate("inspect", "--", "python").exits(0).stdout

@@ -5,154 +5,97 @@
 
 #include <fnmatch.h>
 
-struct layout {
-    struct image *image;
-    struct python *python;
-    const char *folder; /* python3.11 */
-    struct map seen;
-};
-
-/* KEY's value in pyvenv.cfg. */
+/* KEY's value in pyvenv.cfg, or NULL. */
 static const char *setting(const char *config, const char *key)
 {
     string_vec lines = text_words(config, "\n");
+
     vec_each (line, &lines)
         if (strchr(*line, '=') && text_equal(text_trim(text_until(*line, "=")), key))
             return text_trim(text_after(*line, "="));
     return NULL;
 }
 
-static const char *add_directory(struct layout *layout, const char *path)
+struct python_code python_job_code(const struct command *command)
 {
-    const char *directory = image_directory(layout->image, path);
-    if (!directory || map_get(&layout->seen, directory))
-        return NULL;
-    map_put(&layout->seen, directory, layout);
-    vec_push(&layout->python->search_path, directory);
-    return directory;
+    if (command->python_launches.kind != PYTHON_CODE_UNKNOWN)
+        return command->python_launches;
+    return command->python_runs;
 }
 
-/* setuptools' editable installs hold a line such as MAPPING = {'name': '/src/name'}. */
-static void read_editable_finder(struct layout *layout, const char *path)
+/* The letters of the interpreter's short options. A launcher does not hand its own on to the job. */
+static const char *read_flags(const struct command *command)
 {
-    const char *line = text_after(file_text(&layout->image->root, path), "\nMAPPING");
-    string_vec pieces = text_split(text_until(text_after(line, "{"), "}"), "'");
-    for (size_t i = 1; i + 2 < pieces.count; i += 4)
-        map_put(&layout->python->editable, pieces.items[i], (void *)pieces.items[i + 2]);
-}
-
-static void add_site(struct layout *layout, const char *path)
-{
-    const char *site = add_directory(layout, path);
-    string_vec files = site ? file_list(&layout->image->root, site, "*.p[ty]*") : (string_vec){0};
-    vec_each (file, &files) {
-        if (fnmatch("__editable___*_finder.py", *file, 0) == 0)
-            read_editable_finder(layout, path_join(site, *file));
-        if (!text_ends_with(*file, ".pth"))
-            continue;
-        string_vec lines = text_words(file_text(&layout->image->root, path_join(site, *file)), "\r\n");
-        vec_each (line, &lines)
-            if (**line != '#' && !text_starts_with(*line, "import ") && !text_starts_with(*line, "import\t"))
-                add_directory(layout, path_join(site, text_trim(*line)));
-    }
-}
-
-static void add_sites_of(struct layout *layout, const char *prefix)
-{
-    const char *folder = layout->folder;
-    /* Debian's system Python has dist-packages only; Fedora's puts pip's packages under /usr/local. */
-    bool is_debian = file_is_directory(&layout->image->root, path_join(prefix, "lib/python3/dist-packages"));
-    bool is_system = text_equal(prefix, "/usr");
-    if (is_debian || is_system) {
-        add_site(layout, text_format("%s/local/lib/%s/dist-packages", prefix, folder));
-        add_site(layout, text_format("%s/lib/python3/dist-packages", prefix));
-        add_site(layout, text_format("%s/lib/%s/dist-packages", prefix, folder));
-    }
-    if (is_system && !is_debian &&
-        file_is_directory(&layout->image->root, text_format("/usr/lib64/%s", folder)))
-        add_sites_of(layout, "/usr/local");
-    if (!is_debian) {
-        add_site(layout, text_format("%s/lib/%s/site-packages", prefix, folder));
-        add_site(layout, text_format("%s/lib64/%s/site-packages", prefix, folder));
-    }
-}
-
-struct python_options {
-    const char *flags;           /* the letters of -I, -E, -s and the like */
-    const char *first_directory; /* the script's, or the working one */
-};
-
-static struct python_options read_options(const struct command *command)
-{
+    const string_vec *words = &command->python_arguments;
     struct buffer flags = {0};
-    const char *directory = command->python ? "." : NULL;
-    for (size_t i = 0; i < command->python_arguments.count; i++) {
-        const char *word = command->python_arguments.items[i];
-        if (*word != '-')
-            directory = path_directory(word);
-        else if (word[1] != '-')
-            buffer_format(&flags, "%s", text_until(word + 1, "cmWX"));
-        if (*word != '-' ||
-            (word[1] != '-' && strchr("cm", word[1 + strcspn(word + 1, "cmWX")]) && strpbrk(word, "cm")))
+    if (command->python_launches.kind != PYTHON_CODE_UNKNOWN)
+        return "";
+
+    for (size_t i = 0; i < words->count && *words->items[i] == '-'; i++) {
+        const char *letters = words->items[i] + 1;
+        if (*letters == '-')
+            continue;
+
+        /* -c and -m end the options. -W and -X take a value, in this word or the next. */
+        size_t count = strcspn(letters, "cmWX");
+        buffer_append(&flags, letters, count);
+        if (letters[count] == 'c' || letters[count] == 'm')
             break;
-        i += text_is_one_of(word, "-W -X");
+        if (letters[count] && !letters[count + 1])
+            i++;
     }
-    return (struct python_options){buffer_text(&flags), directory};
+    return buffer_text(&flags);
 }
 
-static void build_search_path(struct layout *layout, const struct command *command, const char *venv,
-                              const char *config)
+/* sys.path[0]. Python follows a link to the script. */
+static const char *first_directory(struct image *image, const struct command *command)
 {
-    struct python_options options = read_options(command);
-    const struct environment *environment =
-        strpbrk(options.flags, "EI") ? &(struct environment){0} : &command->environment;
-    if (options.first_directory && !strpbrk(options.flags, "IP"))
-        add_directory(layout, options.first_directory);
-    string_vec extra = text_split(environment_value(environment, "PYTHONPATH"), ":");
-    vec_each (entry, &extra)
-        add_directory(layout, *entry);
-
-    if (venv)
-        add_sites_of(layout, venv);
-    const char *shares_system = setting(config, "include-system-site-packages");
-    if (venv && shares_system && !text_equal(text_lower(shares_system), "true"))
-        return;
-    const char *home = environment_value(&command->environment, "HOME");
-    const char *user_base = environment_value(&command->environment, "PYTHONUSERBASE");
-    if (!user_base)
-        user_base = path_join(home ? home : "/root", ".local");
-    if (!strpbrk(options.flags, "Is") && !environment_value(environment, "PYTHONNOUSERSITE"))
-        add_site(layout, text_format("%s/lib/%s/site-packages", user_base, layout->folder));
-    const char *python_home = environment_value(environment, "PYTHONHOME");
-    add_sites_of(layout, python_home ? text_until(python_home, ":") : layout->python->prefix);
-}
-
-static void list_distributions(struct image *image, struct python *python)
-{
-    vec_each (site, &python->search_path) {
-        string_vec names = file_list(&image->root, *site, "*-*.dist-info");
-        vec_each (name, &names) {
-            const char *version = text_after(*name, "-");
-            vec_push(&python->distributions,
-                     (struct distribution){text_lower(text_until(*name, "-")),
-                                           text_slice(version, strlen(version) - strlen(".dist-info")), *site,
-                                           path_join(*site, *name)});
-        }
-    }
+    struct python_code code = python_job_code(command);
+    if (!command->python)
+        return NULL;
+    if (code.kind != PYTHON_CODE_SCRIPT)
+        return ".";
+    if (file_is_directory(&image->root, code.text))
+        return code.text;
+    return path_directory(text_or(file_real_path(&image->root, code.text), code.text));
 }
 
 /* python3.11, or python3.13t: from the program's own name, or else from the library beside it. */
 static const char *library_folder(struct image *image, const char *real_path, const char *prefix,
                                   const char *config)
 {
-    if (version_of(text_after(path_name(real_path), "python")).count == 2)
-        return text_until(path_name(real_path), "md");
-    const char *version =
-        setting(config, "version") ? setting(config, "version") : setting(config, "version_info");
+    const char *name = path_name(real_path);
+    if (version_of(text_after(name, "python")).count == 2)
+        return text_until(name, "md");
+
+    const char *version = text_or(setting(config, "version"), setting(config, "version_info"));
     if (version)
         return text_format("python%s", version_text(version_cut(version_of(version), 2)));
-    const char *library = file_glob_first(&image->root, prefix, "lib/python3.*/site-packages");
-    return library ? path_name(path_directory(library)) : NULL;
+
+    const char *site = file_glob_first(&image->root, prefix, "lib/python3.*/site-packages");
+    if (!site)
+        return NULL;
+    return path_name(path_directory(site));
+}
+
+/* Where the interpreter is installed, and the virtual environment that PATH lies in. */
+static struct python_start find_installation(struct image *image, const char *path, const char *real_path)
+{
+    const char *venv = path_directory(path_directory(path));
+    const char *config = file_text(&image->root, path_join(venv, "pyvenv.cfg"));
+    const char *shares = setting(config, "include-system-site-packages");
+    struct python_start start = {.hides_system_packages = shares && !text_equal(text_lower(shares), "true")};
+    if (config)
+        start.venv = venv;
+
+    /* A venv with a copy of the interpreter says where that came from. */
+    const char *programs = path_directory(real_path);
+    if (path_is_under(real_path, venv))
+        programs = text_or(setting(config, "home"), programs);
+
+    start.prefix = path_directory(programs);
+    start.folder = library_folder(image, real_path, start.prefix, config);
+    return start;
 }
 
 struct python *python_describe(struct image *image, const struct command *command, const char *path,
@@ -161,6 +104,7 @@ struct python *python_describe(struct image *image, const struct command *comman
     struct python *python = arena_new(struct python);
     python->path = manager_unshim(image, &command->environment, path);
     python->reason = reason;
+
     const char *real_path = file_real_path(&image->root, python->path);
     const struct binary *binary = image_binary(image, python->path);
     if (!real_path || !binary || binary->elf->state != ELF_USABLE) {
@@ -169,27 +113,96 @@ struct python *python_describe(struct image *image, const struct command *comman
             path);
         return NULL;
     }
-    const char *venv = path_directory(path_directory(python->path));
-    const char *config = file_text(&image->root, path_join(venv, "pyvenv.cfg"));
-    const char *home = setting(config, "home");
-    python->prefix =
-        path_directory(home && path_is_under(real_path, venv) ? home : path_directory(real_path));
 
-    struct layout layout = {
-        .image = image, .python = python, .folder = library_folder(image, real_path, python->prefix, config)};
-    if (!layout.folder) {
+    struct python_start start = find_installation(image, python->path, real_path);
+    if (!start.folder) {
         error->message = text_format("cannot tell which version of Python %s is", path);
         return NULL;
     }
-    python->version = version_of(text_after(layout.folder, "python"));
-    build_search_path(&layout, command, config ? venv : NULL, config);
-    list_distributions(image, python);
+    start.flags = read_flags(command);
+    start.first_directory = first_directory(image, command);
+    start.environment = &command->environment;
+
+    string_vec numbers = text_words(text_after(start.folder, "python"), ".");
+    python->version = version_of(text_after(start.folder, "python"));
+    python->module_tag = text_format("cpython-%s", text_join(&numbers, ""));
+    python->prefix = start.prefix;
+    python->flags = start.flags;
+
+    python->sys_path = sys_path_build(image, &start);
+    vec_each (entry, &python->sys_path.entries)
+        if ((*entry)->role != PATH_FOR_THE_STANDARD_LIBRARY)
+            vec_push(&python->search_path, (*entry)->directory);
+    python->installed = distributions_read(image, &python->sys_path, python->version);
     return python;
+}
+
+struct module_location python_module_at(struct image *image, const struct python *python, const char *base)
+{
+    const struct root *root = &image->root;
+    bool is_directory = file_is_directory(root, base);
+    if (is_directory && file_exists(root, path_join(base, "__init__.py")))
+        return (struct module_location){.path = base};
+
+    /* In the order in which Python tries them. */
+    const char *suffixes[] = {text_format("%s-%s-linux-gnu.so", python->module_tag, PYTHON_MACHINE),
+                              "abi3.so", "so", "py", "pyc"};
+    array_each (suffix, suffixes) {
+        const char *module = text_format("%s.%s", base, *suffix);
+        if (file_exists(root, module))
+            return (struct module_location){.path = module};
+    }
+
+    if (is_directory)
+        return (struct module_location){.path = base, .is_namespace = true};
+    return (struct module_location){0};
+}
+
+struct module_location python_locate(struct image *image, const struct python *python, const char *name)
+{
+    string_vec components = text_words(name, ".");
+    const char *relative = text_join(&components, "/");
+    sys_path_entry_vec holders = sys_path_entries_with(&python->sys_path, text_until(name, "."));
+    struct module_location namespace = {0};
+
+    vec_each (entry, &holders) {
+        struct module_location found =
+            python_module_at(image, python, path_join((*entry)->directory, relative));
+        found.entry = *entry;
+        if (found.path && !found.is_namespace)
+            return found;
+
+        /* A namespace spans all of these directories, so it is the job's own only if all of them are. */
+        if (found.path && (!namespace.path || namespace.entry->role == PATH_FOR_THE_JOB))
+        namespace = found;
+    }
+
+    const char *sources = map_get(&python->sys_path.editable, name);
+    if (sources)
+        return python_module_at(image, python, sources);
+    return namespace;
+}
+
+const char *python_find_import(struct image *image, const struct python *python, const char *name)
+{
+    return python_locate(image, python, name).path;
+}
+
+string_vec python_directories_with(const struct python *python, const char *name)
+{
+    sys_path_entry_vec holders = sys_path_entries_with(&python->sys_path, name);
+    string_vec directories = {0};
+
+    vec_each (entry, &holders)
+        vec_push(&directories, (*entry)->directory);
+    return directories;
 }
 
 const char *python_find_file(struct image *image, const struct python *python, const char *pattern)
 {
-    vec_each (directory, &python->search_path) {
+    string_vec directories = python_directories_with(python, text_until(pattern, "/."));
+
+    vec_each (directory, &directories) {
         const char *path = file_glob_first(&image->root, *directory, pattern);
         if (path)
             return path;
@@ -197,35 +210,26 @@ const char *python_find_file(struct image *image, const struct python *python, c
     return NULL;
 }
 
-const char *python_find_import(struct image *image, const struct python *python, const char *name)
-{
-    string_vec components = text_words(name, ".");
-    const char *relative = text_join(&components, "/"), *bare_directory = NULL;
-    vec_each (directory, &python->search_path) {
-        const char *base = path_join(*directory, relative);
-        if (file_exists(&image->root, path_join(base, "__init__.py")))
-            return base;
-        if (!bare_directory && file_is_directory(&image->root, base))
-            bare_directory = base;
-        const char *modules[] = {
-            "so", "abi3.so", "py",
-            text_format("cpython-%u%u-x86_64-linux-gnu.so", python->version.part[0], python->version.part[1]),
-            text_format("cpython-%u%u-aarch64-linux-gnu.so", python->version.part[0],
-                        python->version.part[1])};
-        array_each (suffix, modules) {
-            const char *module = text_format("%s.%s", base, *suffix);
-            if (file_exists(&image->root, module))
-                return module;
-        }
-    }
-    const char *editable = map_get(&python->editable, name);
-    return editable ? editable : bare_directory;
-}
-
 const struct distribution *python_find_distribution(const struct python *python, const char *pattern)
 {
-    vec_each (distribution, &python->distributions)
-        if (fnmatch(pattern, distribution->name, 0) == 0)
-            return distribution;
+    vec_each (distribution, &python->installed.all)
+        if (fnmatch(pattern, (*distribution)->name, 0) == 0)
+            return *distribution;
     return NULL;
+}
+
+string_vec python_compiled_files(struct image *image, const struct python *python, const char *package)
+{
+    distribution_vec owners = distributions_of_package(&python->installed, package);
+    string_vec all = {0};
+
+    vec_each (owner, &owners) {
+        if (*owner != distribution_named(&python->installed, (*owner)->name))
+            continue;
+
+        string_vec files = distribution_compiled_files(image, *owner);
+        vec_each (file, &files)
+            vec_push(&all, *file);
+    }
+    return all;
 }
