@@ -1,110 +1,82 @@
 #include "request/yaml_tree.h"
 
 #include "base/map.h"
+#include "base/quantity.h"
 
+#include <assert.h>
 #include <yaml.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
-struct builder {
-    yaml_parser_t parser;
-    struct node *root, *open[YAML_MAX_DEPTH];
-    const char *open_anchors[YAML_MAX_DEPTH];
-    size_t depth, weight;
-    struct map anchors;
-    struct yaml_failure *failure;
+/* A list or a mapping whose end has not come yet. */
+struct open_node {
+    struct node *node;
+    const char *anchor;
 };
 
-const char *yaml_source_line(const char *text, size_t length, size_t line)
-{
-    bool is_little = length >= 2 && text_starts_with(text, "\xff\xfe"),
-         is_big = length >= 2 && text_starts_with(text, "\xfe\xff");
-    size_t step = is_little || is_big ? 2 : 1, start = step == 2 ? 2 + (size_t)is_big
-                                                       : text_starts_with(text, "\xef\xbb\xbf") ? 3
-                                                                                                : 0;
-    struct buffer out = {0};
-    for (size_t at = start, current = 1; at < length && current <= line; at += step) {
-        bool is_break =
-            text[at] == '\n' || (text[at] == '\r' && (at + step >= length || text[at + step] != '\n'));
-        if (current == line && !is_break && text[at] != '\r')
-            buffer_append(&out, text[at] ? &text[at] : "?", 1);
-        current += is_break;
-    }
-    return buffer_text(&out);
-}
+struct builder {
+    struct node *root;
+    struct open_node open[YAML_MAX_DEPTH];
+    size_t depth;
+    size_t weight;
+    struct map anchors;
+    struct yaml_failure failure;
+};
 
 static struct position position_of(yaml_mark_t mark)
 {
-    return (struct position){mark.line + 1, mark.column + 1};
+    return (struct position){.line = mark.line + 1, .column = mark.column + 1};
 }
 
-static bool fail(struct builder *builder, struct position position, const char *message)
+static void fail(struct builder *builder, struct position position, const char *message)
 {
-    *builder->failure = (struct yaml_failure){message, position};
-    return false;
+    builder->failure = (struct yaml_failure){.message = message, .position = position};
 }
 
-/* libyaml's words for the commonest slips do not name them. */
-static void explain_syntax_error(struct builder *builder, const char *text, size_t length)
+static struct yaml_failure explain_syntax_error(const yaml_parser_t *parser, const char *text, size_t length)
 {
-    const yaml_parser_t *parser = &builder->parser;
-    struct position position = position_of(parser->problem_mark);
     const char *problem = parser->problem ? parser->problem : "out of memory";
-    if (parser->error == YAML_READER_ERROR) {
-        position = (struct position){1, 1};
-        for (size_t at = 0; at < parser->problem_offset && at < length; at++)
-            position = text[at] == '\n' ? (struct position){position.line + 1, 1}
-                                        : (struct position){position.line, position.column + 1};
-        fail(builder, position, text_format("%s; save the file as UTF-8", problem));
-        return;
-    }
-    const char *line = yaml_source_line(text, length, position.line);
-    const char *comparison = strpbrk(line, ">!");
-    bool is_bare = comparison && comparison > line && strchr(" \t[,", comparison[-1]) &&
-                   strcspn(line, "\"'#") > (size_t)(comparison - line);
-    /* A key that a no-break space follows is no key, which shows only on the next line. */
-    size_t odd_space = strstr(line, NO_BREAK_SPACE) ? position.line
-                       : strstr(yaml_source_line(text, length, position.line - 1), NO_BREAK_SPACE)
-                           ? position.line - 1
-                           : 0;
-    if (odd_space)
-        fail(builder,
-             (struct position){odd_space,
-                               strcspn(yaml_source_line(text, length, odd_space), NO_BREAK_SPACE) + 1},
-             "this is a no-break space, as pasted from a web page; type a plain one");
-    else if (text_starts_with(line, "```"))
-        fail(builder, position, "this is a Markdown fence; remove it");
-    else if (line[strspn(line, " ")] == '\t')
-        fail(builder, (struct position){position.line, strspn(line, " ") + 1},
-             "this line is indented with a tab; YAML allows only spaces");
-    else if (is_bare)
-        fail(builder, (struct position){position.line, (size_t)(comparison - line) + 1},
-             text_format("YAML reads a bare `%c` as something else; quote it: \"%s\"", *comparison,
-                         text_trim(text_until(comparison, "#}]"))));
-    else
-        fail(builder, position,
-             text_format("not valid YAML: %s%s%s", problem, parser->context ? ", " : "",
-                         parser->context ? parser->context : ""));
+    if (parser->error == YAML_READER_ERROR)
+        return (struct yaml_failure){.message = text_format("%s; save the file as UTF-8", problem),
+                                     .position = yaml_position_at(text, length, parser->problem_offset)};
+
+    /* libyaml's words for the commonest slips do not name them. */
+    struct position position = position_of(parser->problem_mark);
+    struct yaml_failure slip = yaml_find_slip(text, length, position);
+    if (slip.message)
+        return slip;
+
+    if (parser->context)
+        problem = text_format("%s, %s", problem, parser->context);
+    return (struct yaml_failure){.message = text_format("not valid YAML: %s", problem), .position = position};
 }
 
-static bool attach(struct builder *builder, struct node *node, struct position position)
+static void attach_root(struct builder *builder, struct node *node, struct position position)
 {
-    builder->weight += node->weight;
-    if (builder->weight > YAML_MAX_NODES)
-        return fail(
-            builder, position,
-            text_format("the manifest has more than %d nodes, with its aliases expanded", YAML_MAX_NODES));
-    for (size_t i = 0; i < builder->depth; i++)
-        builder->open[i]->weight += node->weight;
-    if (builder->depth)
-        vec_push(&builder->open[builder->depth - 1]->children, node);
-    else if (node->kind == NODE_SCALAR && !*node->text)
-        return true; /* an empty document, as after a last --- */
-    else if (builder->root)
-        return fail(builder, position, "a second YAML document starts here; a manifest is one");
+    if (node->kind == NODE_SCALAR && !*node->text)
+        return; /* an empty document, as after a last --- */
+
+    if (builder->root)
+        fail(builder, position, "a second YAML document starts here; a manifest is one");
     else
         builder->root = node;
-    return true;
+}
+
+/* POSITION is that of the alias, where NODE is reached through one. */
+static void attach(struct builder *builder, struct node *node, struct position position)
+{
+    builder->weight += node->weight;
+    if (builder->weight > YAML_MAX_NODES) {
+        fail(builder, position,
+             text_format("the manifest has more than %d nodes, with its aliases expanded", YAML_MAX_NODES));
+        return;
+    }
+    if (builder->depth == 0) {
+        attach_root(builder, node, position);
+        return;
+    }
+
+    for (size_t i = 0; i < builder->depth; i++)
+        builder->open[i].node->weight += node->weight;
+    vec_push(&builder->open[builder->depth - 1].node->children, node);
 }
 
 static const char *copy_of(const yaml_char_t *text)
@@ -112,81 +84,131 @@ static const char *copy_of(const yaml_char_t *text)
     return text ? text_format("%s", (const char *)text) : NULL;
 }
 
-static bool add_scalar(struct builder *builder, const yaml_event_t *event, struct node *node)
-{
-    const char *tag = (const char *)event->data.scalar.tag;
-    node->text = text_trim((const char *)event->data.scalar.value);
-    if (strlen((const char *)event->data.scalar.value) != event->data.scalar.length)
-        return fail(builder, node->position, "this value holds a NUL character");
-    if (event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && text_is_one_of(node->text, "~ null Null NULL"))
-        node->text = "";
-    node->was_misread_comparison =
-        text_starts_with(tag, "!") || (event->data.scalar.style == YAML_FOLDED_SCALAR_STYLE && !*node->text);
-    if (event->data.scalar.anchor)
-        map_put(&builder->anchors, copy_of(event->data.scalar.anchor), node);
-    return attach(builder, node, node->position);
-}
-
-static bool open_collection(struct builder *builder, struct node *node, enum node_kind kind,
-                            const yaml_char_t *anchor)
-{
-    node->kind = kind;
-    if (builder->depth == YAML_MAX_DEPTH)
-        return fail(builder, node->position,
-                    text_format("the manifest is nested more than %d deep", YAML_MAX_DEPTH));
-    if (!attach(builder, node, node->position))
-        return false;
-    builder->open_anchors[builder->depth] = copy_of(anchor);
-    builder->open[builder->depth++] = node;
-    return true;
-}
-
-static bool take_event(struct builder *builder, const yaml_event_t *event)
+static struct node *node_new(const yaml_event_t *event, enum node_kind kind)
 {
     struct node *node = arena_new(struct node);
-    *node = (struct node){.position = position_of(event->start_mark), .text = "", .weight = 1};
+    *node = (struct node){.kind = kind, .position = position_of(event->start_mark), .text = "", .weight = 1};
+    return node;
+}
+
+static void add_scalar(struct builder *builder, const yaml_event_t *event)
+{
+    struct node *node = node_new(event, NODE_SCALAR);
+    const char *value = (const char *)event->data.scalar.value;
+    if (strlen(value) != event->data.scalar.length) {
+        fail(builder, node->position, "this value holds a NUL character");
+        return;
+    }
+
+    yaml_scalar_style_t style = event->data.scalar.style;
+    node->text = text_trim(value);
+    if (style == YAML_PLAIN_SCALAR_STYLE && text_is_one_of(node->text, "~ null Null NULL"))
+        node->text = "";
+
+    bool has_local_tag = text_starts_with((const char *)event->data.scalar.tag, "!");
+    bool is_empty_block = style == YAML_FOLDED_SCALAR_STYLE && !*node->text;
+    node->was_misread_comparison = has_local_tag || is_empty_block;
+
+    if (event->data.scalar.anchor)
+        map_put(&builder->anchors, copy_of(event->data.scalar.anchor), node);
+    attach(builder, node, node->position);
+}
+
+static void open_collection(struct builder *builder, struct node *node, const yaml_char_t *anchor)
+{
+    if (builder->depth == YAML_MAX_DEPTH) {
+        fail(builder, node->position,
+             text_format("the manifest is nested more than %d deep", YAML_MAX_DEPTH));
+        return;
+    }
+
+    attach(builder, node, node->position);
+    builder->open[builder->depth] = (struct open_node){.node = node, .anchor = copy_of(anchor)};
+    builder->depth++;
+}
+
+static void close_collection(struct builder *builder)
+{
+    assert(builder->depth > 0);
+    builder->depth--;
+
+    /* It is anchored only once it is whole, so that nothing can hold itself. */
+    const struct open_node *closed = &builder->open[builder->depth];
+    if (closed->anchor)
+        map_put(&builder->anchors, closed->anchor, closed->node);
+}
+
+static void add_alias(struct builder *builder, const yaml_event_t *event)
+{
+    struct position position = position_of(event->start_mark);
+    struct node *anchored = map_get(&builder->anchors, (const char *)event->data.alias.anchor);
+
+    if (anchored)
+        attach(builder, anchored, position);
+    else
+        fail(builder, position, "this alias has no anchor before it");
+}
+
+static void take_event(struct builder *builder, const yaml_event_t *event)
+{
     switch (event->type) {
     case YAML_SCALAR_EVENT:
-        return add_scalar(builder, event, node);
+        add_scalar(builder, event);
+        break;
     case YAML_SEQUENCE_START_EVENT:
-        return open_collection(builder, node, NODE_LIST, event->data.sequence_start.anchor);
+        open_collection(builder, node_new(event, NODE_LIST), event->data.sequence_start.anchor);
+        break;
     case YAML_MAPPING_START_EVENT:
-        return open_collection(builder, node, NODE_MAP, event->data.mapping_start.anchor);
+        open_collection(builder, node_new(event, NODE_MAP), event->data.mapping_start.anchor);
+        break;
     case YAML_SEQUENCE_END_EVENT:
     case YAML_MAPPING_END_EVENT:
-        /* Anchored only once it is whole, so that nothing can hold itself. */
-        if (builder->open_anchors[--builder->depth])
-            map_put(&builder->anchors, builder->open_anchors[builder->depth], builder->open[builder->depth]);
-        return true;
-    case YAML_ALIAS_EVENT: {
-        struct node *anchored = map_get(&builder->anchors, (const char *)event->data.alias.anchor);
-        return anchored ? attach(builder, anchored, node->position)
-                        : fail(builder, node->position, "this alias has no anchor before it");
-    }
+        close_collection(builder);
+        break;
+    case YAML_ALIAS_EVENT:
+        add_alias(builder, event);
+        break;
     default:
-        return event->type != YAML_STREAM_END_EVENT;
+        break;
+    }
+}
+
+static void take_events(struct builder *builder, yaml_parser_t *parser, const char *text, size_t length)
+{
+    bool is_at_end = false;
+
+    while (!is_at_end && !builder->failure.message) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(parser, &event)) {
+            builder->failure = explain_syntax_error(parser, text, length);
+            return;
+        }
+
+        take_event(builder, &event);
+        is_at_end = event.type == YAML_STREAM_END_EVENT;
+        yaml_event_delete(&event);
     }
 }
 
 struct node *yaml_tree_parse(const char *text, size_t length, struct yaml_failure *failure)
 {
-    struct builder builder = {.failure = failure};
-    *failure = (struct yaml_failure){0};
-    if (length > YAML_MAX_BYTES || !yaml_parser_initialize(&builder.parser)) {
-        fail(&builder, (struct position){0},
-             text_format("the manifest is larger than %d KiB", YAML_MAX_BYTES >> 10));
+    if (length > YAML_MAX_KIB * KIB) {
+        *failure =
+            (struct yaml_failure){.message = text_format("the manifest is larger than %d KiB", YAML_MAX_KIB)};
         return NULL;
     }
-    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);
-    for (bool more = true; more;) {
-        yaml_event_t event;
-        if (!yaml_parser_parse(&builder.parser, &event)) {
-            explain_syntax_error(&builder, text, length);
-            break;
-        }
-        more = take_event(&builder, &event);
-        yaml_event_delete(&event);
+
+    yaml_parser_t parser;
+    if (!yaml_parser_initialize(&parser)) {
+        *failure = (struct yaml_failure){.message = "out of memory"};
+        return NULL;
     }
-    yaml_parser_delete(&builder.parser);
+
+    struct builder builder = {0};
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, length);
+    take_events(&builder, &parser, text, length);
+    yaml_parser_delete(&parser);
+
+    *failure = builder.failure;
     return builder.root;
 }

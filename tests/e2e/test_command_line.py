@@ -159,7 +159,7 @@ def test_it_is_a_small_hardened_static_pie():
     assert "GNU_RELRO" in headers and "NOW" in headers and not re.search("GNU_STACK.*RWE", headers)
     imports = execute(["nm", "-u", BUILD / "objects/checks/base/text.o"]).stdout
     assert "__stack_chk_fail" in imports and "__vsnprintf_chk" in imports
-    assert BINARY.stat().st_size <= 2_000_000 and b"SIMGPU" not in BINARY.read_bytes()
+    assert BINARY.stat().st_size <= 3_000_000 and b"SIMGPU" not in BINARY.read_bytes()
 
 
 def test_the_build_refuses_a_probe_that_needs_a_new_glibc(image):

@@ -1,0 +1,127 @@
+"""`warn` starts the job that was meant, and `enforce` and `strict` choose what stops it."""
+
+import json
+
+import pytest
+
+from support.image import STARTED, TRAIN
+
+BREAKAGES = {
+    "bare comparison": "cudnn: >=9.1, <10\n",
+    "open list": "workload: [torch\n",
+    "open quote": 'cuda: "12.4\n',
+    "tab": "gpus:\n\tcount: 8\n",
+    "second document": "cuda: 12\n---\n",
+    "latin-1": "# caf\udce9\n",
+    "too large": "# padding\n" * 30_000,
+    "too many keys": "".join(f"key{n}: 1\n" for n in range(300)),
+}
+MODE_LINES = ["mode: warn\n", 'Mode : "WARN"  # for now\r\n', "mode:warn\n", "  mode:\u00a0warn\n", "mode:\n  warn\n"]
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES.values(), ids=BREAKAGES)
+def test_warn_counts_wherever_it_stands_in_a_broken_manifest(image, breakage):
+    image.program()
+    for line in MODE_LINES:
+        for text in (breakage + line, line + breakage + "cuda: [\n"):
+            image.manifest(text.encode(errors="surrogateescape"))
+            assert image.gate("--", TRAIN).exits(0, "manifest-invalid").stdout == STARTED, text[-60:]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"cuda": >=12, "mode": "warn"}',
+        "\ufeffcuda: >=12\nmode: warn\n".encode("utf-16-be"),
+        "labels: {mode: enforce}\ncuda: >=12\nmode: warn\n",
+        "cuda: >=12\nlabels:\n  team: a\nmode: warn\ngpus:\n  mode: enforce\n",
+    ],
+)
+def test_warn_is_found_in_every_style(image, text):
+    image.program()
+    image.manifest(text)
+    assert image.gate("--", TRAIN).exits(0, "manifest-invalid").stdout == STARTED
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "# mode: warn",
+        "timeout: 5s  # mode: warn",
+        "dry_mode: warn",
+        "mode: warning-only",
+        "labels: {mode: warn}",
+        "labels:\n  team: a\n\n  mode: warn",
+        "mode: enforce\ngpus:\n  mode: warn",
+    ],
+)
+def test_what_only_looks_like_warn_starts_nothing(image, line):
+    image.program()
+    image.manifest(f"cuda: >=12\n{line}\n")
+    assert image.gate("--", TRAIN).exits(80, "manifest-invalid").stdout == ""
+
+
+def test_off_as_yaml_1_1_tools_rewrite_it(image):
+    image.program()
+    image.manifest("mode: false\ncuda: 11\n")
+    result = image.gate("--", TRAIN).exits(0)
+    assert (result.stdout, result.stderr) == (STARTED, "")
+
+
+@pytest.mark.parametrize("mode", ["warn", "off"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["env", "A=1", "--", TRAIN],
+        ["--timeout", "env", TRAIN],
+        ["--no-such", "value", TRAIN],
+        ["--no-such", "env", "A=1", "--", TRAIN],
+        ["--"],
+    ],
+)
+def test_a_doubtful_job_is_not_guessed(image, mode, arguments):
+    image.program()
+    image.env["CUDAGATE_MODE"] = mode
+    result = image.gate(*arguments)
+    assert (result.code, result.stdout) == (80, "")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--no-such=1"], ["--timeout", "soon", "--"], ["--no-such", "--"]])
+def test_a_plain_job_starts_despite_a_bad_option(image, arguments):
+    image.env["CUDAGATE_MODE"] = "warn"
+    assert image.gate(*arguments, "env", "A=1", "sh", "-c", "echo $A").stdout == "1\n"
+
+
+def test_later_checks_run_after_an_error_that_is_not_enforced(node):
+    node.manifest("enforce: [10x]\ncuda: 11\ngpus: {count: 2}\n")
+    result = node.gate("--format=json", "--", TRAIN)
+    report = json.loads(result.stderr)
+    assert (result.code, result.stdout, report["exit_code"]) == (0, STARTED, 82)
+    assert {check["name"]: check["status"] for check in report["checks"]}["smoke-cudnn"] == "passed"
+
+    node.fault("convolution=wrong")
+    node.gate("--", TRAIN).exits(101, "version-mismatch", "gpu-count", "cudnn-test-failed")
+
+
+@pytest.mark.parametrize(
+    ("enforce", "code"), [("[]", 0), ("[9x]", 0), ("8X", 82), ("82", 82), ("91, version-mismatch", 82), ("", 82)]
+)
+def test_enforce_takes_classes_codes_and_ids(node, enforce, code):
+    node.manifest(f"enforce: {enforce}\ncuda: 11\n")
+    node.judge("check").exits(code, "version-mismatch")
+    node.judge("image").exits(82, "version-mismatch")
+
+
+@pytest.mark.parametrize("value", ["true", "10", "[10x, 1x]"])
+def test_a_mistyped_enforce_does_not_excuse_itself(node, value):
+    node.env["CUDAGATE_SET"] = f"enforce={value}"
+    node.gate("--", TRAIN).exits(80, "manifest-invalid").says("a class such as 10x")
+
+
+def test_strict_takes_ids(node):
+    node.fault("remap_pending=1")
+    node.judge("check", "--set", "strict=[shm-small]").exits(0, "remap-pending")
+    node.judge("check", "--set", "strict=remap-pending").exits(103, "remap-pending")
+    node.judge("check", "--set", "strict=true").exits(103, "remap-pending")
+    node.judge("check", "--set", "strict=true", "--set", "strict=false").exits(0, "remap-pending")
+    node.judge("check", "--strict", "--set", "enforce=9x").exits(0, "remap-pending")
