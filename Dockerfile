@@ -5,6 +5,7 @@ ARG BUILD_IMAGE=debian:bookworm-slim
 FROM ${BUILD_IMAGE} AS build
 RUN apt-get update \
     && apt-get install -y --no-install-recommends gcc make libc6-dev libyaml-dev libjansson-dev \
+        libarchive-dev libzstd-dev zlib1g-dev \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /src
 COPY Makefile ./

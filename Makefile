@@ -1,4 +1,4 @@
-# `make` needs a C compiler and the static libyaml and Jansson, and no CUDA installation.
+# `make` needs a C compiler and the static libyaml, Jansson, libarchive, zstd and zlib, and no CUDA installation.
 # docs/deployment.md describes install, aarch64 and dist; docs/testing.md the targets of tests/tests.mk.
 
 BUILD ?= build
@@ -17,7 +17,7 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -ffunction-sections -fdata-
 	-ffile-prefix-map=$(CURDIR)=. -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections $(LDFLAGS)
 LINKAGE ?= -static-pie
-LIBRARIES := -l:libyaml.a -l:libjansson.a
+LIBRARIES := -l:libyaml.a -l:libjansson.a -l:libarchive.a -l:libzstd.a -l:libz.a
 
 PROBE_SOURCES := $(sort $(wildcard checks/probe/*.c))
 SOURCES := $(filter-out $(PROBE_SOURCES),$(sort $(shell find entrypoint checks -name "*.c")))

@@ -48,6 +48,12 @@ static inline const char *reader_string(struct reader *reader, uint64_t offset)
     return "";
 }
 
+static inline bool reader_starts_with(struct reader reader, const char *signature)
+{
+    const uint8_t *start = reader_at(&reader, 0, strlen(signature));
+    return start && memcmp(start, signature, strlen(signature)) == 0;
+}
+
 /* At most LENGTH bytes from OFFSET; empty if OFFSET is outside. */
 static inline struct reader reader_slice(struct reader reader, uint64_t offset, uint64_t length)
 {

@@ -6,9 +6,13 @@
 struct gpu_model {
     int capability;
     const char *brand; /* as NVIDIA_REQUIRE_* spells it; NULL if unknown */
+    const char *name;  /* without the board's form or memory, as A100; NULL if unknown */
 };
 
-/* A model's name as people and nvidia-smi write it, or a compute capability such as 8.6. */
+/* A model's name as people, nvidia-smi and Kubernetes' labels write it, also for a MIG instance, a shared GPU
+ * or a vGPU. */
+bool gpu_model_named(const char *name, struct gpu_model *model);
+/* The same, or a compute capability such as 8.6. */
 bool gpu_model_parse(const char *text, struct gpu_model *model, struct error *error);
 /* Whether cuda-compat may run on it. One of an unknown brand gets the benefit of the doubt. */
 bool gpu_allows_forward_compatibility(const char *brand);
@@ -25,5 +29,7 @@ const struct gpu_generation *gpu_generation_of(int capability);
 const struct gpu_generation *gpu_generations(size_t *count);
 bool gpu_is_newer_than_table(int capability);
 
+/* 8.6 or sm_86. */
+bool capability_parse(const char *text, int *capability);
 const char *capability_text(int capability);
 struct version capability_version(int capability);

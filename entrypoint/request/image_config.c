@@ -1,17 +1,21 @@
 #include "request/image_config.h"
 
-#include "base/files.h"
 #include "base/path.h"
 #include "base/quantity.h"
+#include "base/user_file.h"
 
-#include <errno.h>
 #include <jansson.h>
 
-static bool append_strings(const json_t *config, const char *key, string_vec *strings, struct error *error)
+#define RUNTIME_DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+enum { MAX_CONFIG_SIZE = 16 * MIB };
+
+static bool append_strings(const json_t *settings, const char *key, string_vec *strings, struct error *error)
 {
-    const json_t *array = json_object_get(config, key);
+    const json_t *array = json_object_get(settings, key);
     if (array && !json_is_null(array) && !json_is_array(array))
         return error_set(error, "its %s is not a list", key);
+
     for (size_t i = 0; i < json_array_size(array); i++) {
         const char *text = json_string_value(json_array_get(array, i));
         if (!text)
@@ -21,46 +25,74 @@ static bool append_strings(const json_t *config, const char *key, string_vec *st
     return true;
 }
 
-static bool read_document(const json_t *document, struct image_config *config, struct error *error)
+/* SETTINGS may be NULL. */
+static bool read_settings(const json_t *settings, struct image_config *config, struct error *error)
+{
+    const char *directory = text_or(json_string_value(json_object_get(settings, "WorkingDir")), "");
+    *config = (struct image_config){.working_directory = text_format("%s", path_join("/", directory))};
+
+    if (!append_strings(settings, "Env", &config->environment.entries, error) ||
+        !append_strings(settings, "Entrypoint", &config->command, error) ||
+        !append_strings(settings, "Cmd", &config->command, error))
+        return false;
+
+    if (!environment_get(&config->environment, "PATH"))
+        vec_push(&config->environment.entries, "PATH=" RUNTIME_DEFAULT_PATH);
+    return true;
+}
+
+/* The object with Env and Cmd, which is IMAGE itself after `docker inspect --format '{{json .Config}}'`. */
+static const json_t *settings_in(const json_t *image)
+{
+    if (json_object_get(image, "config"))
+        return json_object_get(image, "config");
+    if (json_object_get(image, "Config"))
+        return json_object_get(image, "Config");
+    if (json_object_get(image, "Env") || json_object_get(image, "Cmd") ||
+        json_object_get(image, "Entrypoint"))
+        return image;
+    return NULL;
+}
+
+bool image_config_parse(const json_t *document, struct image_config *config, struct error *error)
 {
     if (json_array_size(document) > 1)
         return error_set(error, "it describes %zu images; give one", json_array_size(document));
-    const json_t *image = json_is_array(document) ? json_array_get(document, 0) : document;
-    const json_t *settings = json_object_get(image, json_object_get(image, "config") ? "config" : "Config");
-    if (!settings && (json_object_get(image, "Env") || json_object_get(image, "Cmd") ||
-                      json_object_get(image, "Entrypoint")))
-        settings = image;
-    if (!json_is_object(settings) || json_object_get(settings, "digest"))
+
+    const json_t *image = document;
+    if (json_is_array(document))
+        image = json_array_get(document, 0);
+
+    /* An OCI config may have no settings at all. A manifest's `config` only refers to them. */
+    const json_t *settings = settings_in(image);
+    bool is_oci_config = json_object_get(image, "rootfs");
+    bool is_manifest = json_object_get(settings, "digest");
+    if (is_manifest || (!json_is_object(settings) && !is_oci_config))
         return error_set(error, "it is neither an OCI image config nor the output of docker inspect");
-    const char *directory = json_string_value(json_object_get(settings, "WorkingDir"));
-    if (directory)
-        config->working_directory = text_format("%s", path_join("/", directory));
-    return append_strings(settings, "Env", &config->environment.entries, error) &&
-           append_strings(settings, "Entrypoint", &config->command, error) &&
-           append_strings(settings, "Cmd", &config->command, error);
+    return read_settings(settings, config, error);
 }
 
 static bool read_file(const char *path, struct image_config *config, struct error *error)
 {
-    const char *text = file_head(&own_root, path, 16 * MIB);
+    const char *text = user_file_text(path, MAX_CONFIG_SIZE, error);
     if (!text)
-        return error_set(error, "%s", errno == EINVAL ? "it is not a regular file" : strerror(errno));
+        return false;
+
     json_error_t syntax;
-    json_t *document = json_loads(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0), 0, &syntax);
+    json_t *document = json_loads(text, 0, &syntax);
     if (!document)
         return error_set(error, "line %d is not valid JSON in UTF-8: %s", syntax.line, syntax.text);
-    bool is_valid = read_document(document, config, error);
+
+    bool is_valid = image_config_parse(document, config, error);
     json_decref(document);
     return is_valid;
 }
 
 bool image_config_read(const char *path, struct image_config *config, struct error *error)
 {
-    *config = (struct image_config){.working_directory = "/"};
-    if (path && !read_file(path, config, error))
+    if (!path)
+        return read_settings(NULL, config, error);
+    if (!read_file(path, config, error))
         return error_set(error, "--config %s: %s", path, error->message);
-    if (!environment_get(&config->environment, "PATH"))
-        vec_push(&config->environment.entries,
-                 "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     return true;
 }

@@ -4,11 +4,14 @@
 #include "base/environment.h"
 #include "base/error.h"
 
+struct json_t;
+
 struct image_config {
     struct environment environment;
     string_vec command; /* Entrypoint, then Cmd */
     const char *working_directory;
 };
 
+bool image_config_parse(const struct json_t *document, struct image_config *config, struct error *error);
 /* With no PATH, it gives what a runtime gives an image that has no config. */
 bool image_config_read(const char *path, struct image_config *config, struct error *error);

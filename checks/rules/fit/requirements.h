@@ -1,5 +1,5 @@
-/* NVIDIA_REQUIRE_*, as libnvidia-container evaluates it: a space is "or", a comma is "and" and binds tighter.
- */
+/* NVIDIA_REQUIRE_*, as libnvidia-container evaluates it. A space means "or". A comma means "and", and binds
+ * tighter. */
 #pragma once
 
 #include "base/environment.h"
@@ -7,7 +7,9 @@
 
 /* What is unknown satisfies every term about it. */
 struct requirement_host {
-    struct version cuda, driver, capability;
+    struct version cuda;
+    struct version driver;
+    struct version capability;
     const char *brand;
 };
 

@@ -1,0 +1,83 @@
+#include "archive/spool.h"
+
+#include "base/files.h"
+#include "base/quantity.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 256 * KIB };
+
+static void note_failure(struct spool *spool)
+{
+    if (!spool->failure)
+        spool->failure = text_format("cannot write a temporary file in %s: %s. Set TMPDIR to a directory "
+                                     "with room, or save the image with plain layers, which need none",
+                                     spool->directory, strerror(errno));
+}
+
+int spool_descriptor(struct spool *spool)
+{
+    if (spool->is_open)
+        return spool->fd;
+
+    /* Not O_TMPFILE, which the overlay and network file systems of CI runners may lack. */
+    char *path = text_format("%s/cudagate-XXXXXX", spool->directory);
+    spool->fd = mkostemp(path, O_CLOEXEC);
+    if (spool->fd < 0 || unlink(path) != 0)
+        note_failure(spool);
+
+    spool->buffer = arena_alloc(BUFFER_SIZE);
+    spool->is_open = true;
+    return spool->fd;
+}
+
+/* Writes the last COUNT bytes of the spool. */
+static void write_end(struct spool *spool, const uint8_t *bytes, size_t count)
+{
+    if (spool->failure || !count)
+        return;
+    if (lseek(spool->fd, (off_t)(spool->size - count), SEEK_SET) < 0 ||
+        !file_write_all(spool->fd, bytes, count))
+        note_failure(spool);
+}
+
+static void flush(struct spool *spool)
+{
+    write_end(spool, spool->buffer, spool->buffered);
+    spool->buffered = 0;
+}
+
+void spool_write(struct spool *spool, struct reader bytes)
+{
+    (void)spool_descriptor(spool);
+    bool is_large = bytes.size >= BUFFER_SIZE / 4;
+    if (is_large || bytes.size > BUFFER_SIZE - spool->buffered)
+        flush(spool);
+
+    spool->size += bytes.size;
+    if (is_large) {
+        write_end(spool, bytes.data, bytes.size);
+    } else {
+        memcpy(spool->buffer + spool->buffered, bytes.data, bytes.size);
+        spool->buffered += bytes.size;
+    }
+}
+
+void spool_skip(struct spool *spool, uint64_t count)
+{
+    flush(spool);
+    spool->size += count;
+}
+
+bool spool_finish(struct spool *spool, struct error *error)
+{
+    flush(spool);
+    if (spool->is_open && !spool->failure && ftruncate(spool->fd, (off_t)spool->size) != 0)
+        note_failure(spool);
+
+    error->message = spool->failure;
+    return !spool->failure;
+}
