@@ -11,11 +11,13 @@ import time
 from functools import cache
 from pathlib import Path
 
+from .compiler import compile_c
 from .packages import CACHE, package
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / os.environ.get("BUILD", "build")
 BINARY = Path(os.environ.get("CUDAGATE_BINARY", BUILD / "cudagate")).resolve()
+COVERAGE_FOLDER = os.environ.get("COVERAGE_FOLDER")
 SIM = BUILD / "sim"
 LIBDIR = "/usr/lib/x86_64-linux-gnu"
 GATE, TRAIN, STACK = "/gate/cudagate", "/app/train", "/opt/stack"
@@ -25,18 +27,27 @@ SYSTEM_LIBRARIES = (
     "ld-linux-x86-64.so.2"
 )
 
+# The findings that the running test has asserted.
 provoked = set()
 
 
 class Result:
     def __init__(self, code, stdout, stderr, seconds=0.0):
-        self.code, self.seconds = code, seconds
-        self.stdout, self.stderr = stdout.decode(), stderr.decode()  # It must all be valid UTF-8.
+        self.code = code
+        self.seconds = seconds
+        self.stdout = stdout.decode()  # It must all be valid UTF-8.
+        self.stderr = stderr.decode()
         assert "Sanitizer" not in self.stderr and "runtime error:" not in self.stderr, self.stderr
 
     def __repr__(self):
-        stdout = json.dumps(self.report["findings"]) if self.stdout.startswith("{") else self.stdout
+        stdout = self.stdout
+        if self.is_json:
+            stdout = json.dumps(self.report["findings"])
         return f"exit {self.code}\n{stdout[:6000]}\n{self.stderr[:6000]}"
+
+    @property
+    def is_json(self):
+        return self.stdout.startswith("{")
 
     @property
     def report(self):
@@ -44,7 +55,7 @@ class Result:
 
     @property
     def ids(self):
-        if self.stdout.startswith("{"):
+        if self.is_json:
             return [finding["id"] for finding in self.report["findings"]]
         return re.findall(r"^(?:error|warning|ignored)\[([a-z0-9-]+)\]", self.stdout + self.stderr, re.MULTILINE)
 
@@ -56,7 +67,7 @@ class Result:
 
     def says(self, *words):
         text = self.stdout + self.stderr
-        if self.stdout.startswith("{"):
+        if self.is_json:
             findings = self.report["findings"]
             text = "\n".join(line for f in findings for line in (f["summary"], f["fix"], *f["evidence"]))
         for word in words:
@@ -119,17 +130,30 @@ class Image:
     def __init__(self, root, empty=False):
         self.root = root
         self.env = {"PATH": "/usr/bin", "NCCL_SOCKET_IFNAME": "lo", "ASAN_OPTIONS": "detect_leaks=0:handle_sigbus=0"}
-        self.mounts, self.shm, self.has_proc, self.writable = [], 1 << 30, True, True
+        self.mounts = []
+        self.shm = 1 << 30
+        self.has_proc = True
+        self.writable = True
+
         for folder in ("proc", "dev", "tmp", "etc", "app", "gate", "sys"):
             self.path(folder).mkdir(parents=True)
         self.add(BINARY, GATE)
+        if COVERAGE_FOLDER:
+            self.share_coverage_counts()
         if empty:
             return
+
         for inside, source in system_files().items():
             self.add(source, inside)
         self.link("/lib", "usr/lib")
         self.link("/bin", "usr/bin")
         self.link("/lib64/ld-linux-x86-64.so.2", f"{LIBDIR}/ld-linux-x86-64.so.2")
+
+    def share_coverage_counts(self):
+        self.path(COVERAGE_FOLDER).mkdir(parents=True, exist_ok=True)
+        self.mounts += ["--bind", COVERAGE_FOLDER, COVERAGE_FOLDER]
+        # LLVM's runtime would otherwise add this to the job's environment.
+        self.env["__LLVM_PROFILE_RT_INIT_ONCE"] = "__LLVM_PROFILE_RT_INIT_ONCE"
 
     def path(self, inside):
         return self.root / str(inside).lstrip("/")
@@ -161,19 +185,7 @@ class Image:
                 self.add(file, f"{directory}/{file.name}")
 
     def compile(self, inside, source, *flags):
-        command = [
-            "gcc",
-            "-w",
-            "-fpermissive",
-            "-xc",
-            "-",
-            "-xnone",
-            "-o",
-            self.fresh(inside),
-            "-Wl,--allow-shlib-undefined",
-            *flags,
-        ]
-        subprocess.run(command, input=source, text=True, check=True)
+        compile_c(source, flags, self.fresh(inside))
 
     def linking(self, needs, rpath, runpath):
         flags = ["-Wl,--no-as-needed", *map(self.path, needs)]
@@ -221,8 +233,10 @@ class Image:
     def command(self, *argv):
         command = [bubblewrap(), "--bind" if self.writable else "--ro-bind", self.root, "/", "--dev", "/dev"]
         command += ["--size", self.shm, "--tmpfs", "/dev/shm"]
-        command += ["--proc", "/proc", "--tmpfs", "/proc/driver"] if self.has_proc else []
+        if self.has_proc:
+            command += ["--proc", "/proc", "--tmpfs", "/proc/driver"]
         command += [*self.mounts, "--unshare-pid", "--as-pid-1", "--unshare-net", "--die-with-parent", "--chdir", "/"]
+
         variables = [word for name, value in self.env.items() for word in ("--setenv", name, value)]
         return list(map(str, [*command, "--clearenv", *variables, *argv]))
 

@@ -6,6 +6,7 @@
 
 enum { ROUNDS = 5000 };
 
+/* Knuth's linear congruential generator from MMIX, whose high bits are the good ones. */
 static uint32_t roll(uint32_t sides)
 {
     static uint64_t state = 1;
@@ -41,8 +42,10 @@ static uint64_t as_number(struct version version, size_t parts)
 static void a_version_survives_being_written(void **state)
 {
     (void)state;
+
     for (int round = 0; round < ROUNDS; round++) {
-        struct version version = any_version(1 + roll(4)), again = version_of(version_text(version));
+        struct version version = any_version(1 + roll(4));
+        struct version again = version_of(version_text(version));
         assert_memory_equal(&version, &again, sizeof version);
     }
 }
@@ -50,10 +53,14 @@ static void a_version_survives_being_written(void **state)
 static void a_comparison_is_that_of_the_prefix_as_a_number(void **state)
 {
     (void)state;
+
     for (int round = 0; round < ROUNDS; round++) {
-        struct version found = any_version(4), bound = any_version(1 + roll(4));
-        uint64_t left = as_number(found, bound.count), right = as_number(bound, bound.count);
+        struct version found = any_version(4);
+        struct version bound = any_version(1 + roll(4));
+        uint64_t left = as_number(found, bound.count);
+        uint64_t right = as_number(bound, bound.count);
         const char *text = version_text(bound);
+
         assert_int_equal(admits(text, found), left == right);
         assert_int_equal(admits(text_format("!= v%s.x", text), found), left != right);
         assert_int_equal(admits(text_format("<%s", text), found), left < right);
@@ -66,10 +73,12 @@ static void a_comparison_is_that_of_the_prefix_as_a_number(void **state)
 static void a_comma_means_and(void **state)
 {
     (void)state;
+
     for (int round = 0; round < ROUNDS; round++) {
         struct version found = any_version(3);
-        const char *low = text_format(">=%s", version_text(any_version(2))),
-                   *high = text_format("<%s", version_text(any_version(1)));
+        const char *low = text_format(">=%s", version_text(any_version(2)));
+        const char *high = text_format("<%s", version_text(any_version(1)));
+
         assert_int_equal(admits(text_format("%s, %s", low, high), found),
                          admits(low, found) && admits(high, found));
     }
@@ -78,9 +87,13 @@ static void a_comma_means_and(void **state)
 static void a_size_reads_back_to_within_its_rounding(void **state)
 {
     (void)state;
+
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t size = (uint64_t)roll(1 << 30) << roll(25), exact, rounded;
+        uint64_t size = (uint64_t)roll(1 << 30) << roll(25);
+        uint64_t exact;
+        uint64_t rounded;
         struct error error;
+
         assert_true(size_parse(text_format("%ju", (uintmax_t)size), &exact, &error));
         assert_true(size_parse(size_text(size), &rounded, &error));
         assert_int_equal(exact, size);
