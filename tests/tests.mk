@@ -1,4 +1,5 @@
-# The targets for tests, linters and benchmarks. scripts/test and .ci/run install what they need.
+# The targets for tests and benchmarks, with more in the other tests/*.mk.
+# scripts/test and .ci/run install what they need.
 
 export CUDAGATE_CACHE ?= $(HOME)/.cache/cudagate
 export BUILD
@@ -13,7 +14,8 @@ FETCH := PYTHONPATH=tests $(PYTHON) -m support.packages
 SIM := $(BUILD)/sim
 INSTRUMENT := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: test test-unit test-nvidia test-findings test-sanitized test-pytorch test-frameworks test-containers test-slow fuzz lint bench gpu-check
+.PHONY: test test-unit test-nvidia test-findings test-sanitized test-pytorch \
+	test-frameworks test-containers test-slow fuzz bench
 
 $(TOOLS)/.ready: tests/requirements.txt
 	mkdir -p $(CUDAGATE_CACHE)
@@ -69,7 +71,7 @@ fuzz:
 test-unit: $(BUILD)/unit-tests
 	$<
 
-test: $(BUILD)/cudagate sim test-unit
+test: all sim test-unit
 	$(PYTEST) $(IN_PARALLEL) $(RECORD_FINDINGS) -m 'not large' tests/e2e tests/docs
 
 test-nvidia: $(BUILD)/cudagate sim
@@ -85,7 +87,7 @@ test-sanitized: sim
 		$(BUILD)/sanitized/cudagate test-unit
 	CUDAGATE_BINARY=$(BUILD)/sanitized/cudagate.debug $(PYTEST) $(IN_PARALLEL) -m 'not static' tests/e2e tests/nvidia
 
-test-slow: $(BUILD)/cudagate sim
+test-slow: all sim
 	$(PYTEST) $(RECORD_FINDINGS) tests/slow
 
 test-pytorch: $(BUILD)/cudagate sim
@@ -99,21 +101,6 @@ test-containers: all aarch64 sim
 
 bench: $(BUILD)/cudagate sim
 	PYTHONPATH=tests $(PYTHON) tests/bench/bench.py
-
-# It builds nothing and needs no network, so that it runs on a machine that has only a driver.
-gpu-check:
-	tests/gpu/check $(BUILD)/cudagate
-
-C_FILES = $(shell find checks entrypoint tests -name '*.[ch]')
-TIDY := clang-tidy --quiet --extra-arg=-fno-caret-diagnostics
-
-lint: $(BUILD)/.headers
-	clang-format --dry-run --Werror $(C_FILES)
-	echo $(SOURCES) $(PROBE_SOURCES) $(UNIT_SOURCES) tests/fuzz/*.c tests/sim/*.c tests/nvidia/*.c | xargs -n 8 -P "$$(nproc)" \
-		sh -c '$(TIDY) "$$@" -- $(LANGUAGE) -I. $(HEADERS) $(CUDNN_HEADERS_9)' sh
-	shellcheck .ci/run scripts/* tests/gpu/check images/slurm/*
-	$(TOOLS)/bin/ruff check --no-cache -q .
-	$(TOOLS)/bin/ruff format --no-cache -q --check .
 
 include $(filter-out tests/tests.mk,$(sort $(wildcard tests/*.mk)))
 -include $(UNIT_OBJECTS:.o=.d)
