@@ -1,7 +1,7 @@
 #include "request/request.h"
 
-#include "request/image_config.h"
 #include "request/manifest.h"
+#include "request/outside_image.h"
 #include "request/values.h"
 #include "request/variable_names.h"
 
@@ -27,22 +27,11 @@ static bool runs_on_the_host(const struct options *options)
     return options->verb == VERB_RUN || options->verb == VERB_CHECK;
 }
 
-static bool open_unpacked_image(const struct options *options, struct root *root, struct image_config *config,
-                                struct error *error)
-{
-    const char *directory = file_real_path(&own_root, options->root);
-    if (!directory || !file_is_directory(&own_root, directory))
-        return error_set(error, "--root: %s is not a directory", options->root);
-
-    root->directory = directory;
-    return image_config_read(options->config, config, error);
-}
-
 /* The image's variables, directory and command stand in for our own. */
 static bool enter_image(const struct options *options, struct gate_request *request, struct error *error)
 {
     struct image_config config;
-    if (!open_unpacked_image(options, &request->root, &config, error))
+    if (!outside_image_open(options, &request->environment, &request->root, &config, error))
         return false;
 
     request->is_other_image = true;

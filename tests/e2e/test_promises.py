@@ -33,8 +33,8 @@ INNOCENT_FAULTS = (
 )
 NODE_FAULTS = (
     "cuInit=999",
-    "kernel{gpu}=wrong",
-    "convolution{gpu}=wrong",
+    "cuLaunchKernel{gpu}=wrong",
+    "cudnnConvolutionForward{gpu}=wrong",
     "cudnnCreate{gpu}=crash",
     "cublasSgemmEx{gpu}=13",
     "ncclGetUniqueId=2",
