@@ -7,6 +7,8 @@
 #include "rules/fit/requirements.h"
 #include "rules/node/host_rules.h"
 
+#include <sys/param.h>
+
 static struct scope begin_for_target(struct report *report, enum check check, const struct target *target)
 {
     struct scope scope = check_begin(report, check);
@@ -14,126 +16,317 @@ static struct scope begin_for_target(struct report *report, enum check check, co
     return scope;
 }
 
-/* A driver in the image that loads in place of the host's. Returns whether it would serve. */
-static bool judge_own_driver(struct scope scope, const struct driver_files *files,
-                             const struct target *target)
+/* Only a list of nodes gives a target their names. */
+static bool comes_from_a_list(const struct target *target)
+{
+    return target->nodes.count > 0;
+}
+
+/* The libcuda that the job would get on a target. */
+struct prediction {
+    struct driver_offer offer;
+    bool cannot_start;
+};
+
+static struct finding *report_own_driver(struct scope scope, const struct driver_files *files,
+                                         const char *objection)
 {
     const struct driver_file *own = &files->loaded;
-    const char *objection = compat_objection(own, target->driver, target->model.brand);
-    if (!objection)
-        return true;
-    struct finding *finding = report_add(scope, own->is_compat ? F_COMPAT_MISAPPLIED : F_DRIVER_OUT_OF_STEP,
-                                         "the image's %s would load, and %s",
-                                         own->is_compat ? "cuda-compat driver" : "own libcuda", objection);
+    struct finding *finding;
+    if (own->is_compat)
+        finding = report_add(scope, F_COMPAT_MISAPPLIED, "the image's cuda-compat driver would load, and %s",
+                             objection);
+    else
+        finding =
+            report_add(scope, F_DRIVER_OUT_OF_STEP, "the image's own libcuda would load, and %s", objection);
+
     finding_note(finding, "%s", driver_file_line(own));
     if (own->file.route == ROUTE_LIBRARY_PATH)
         finding_fix(finding, "remove %s from LD_LIBRARY_PATH, and let the container runtime decide",
                     path_directory(own->file.path));
     if (files->host_directory_is_first)
         finding_mark(finding, HOST_DRIVER_MAY_COME_FIRST);
-    return false;
+    return finding;
 }
 
-static struct driver_offer predict_offer(struct scope scope, const struct stack *stack,
-                                         const struct target *target)
+/* Where the build host's driver is mounted, that libcuda is no part of the image. */
+static bool image_brings_its_driver(const struct driver_files *files)
 {
-    const struct driver_file *own = &stack->driver.loaded;
-    struct driver_offer host = {target->driver, driver_cuda_version(version_of(target->driver)), false};
-    /* Where the build host's own driver is mounted, it is no part of the image. */
-    if (own->kind == DRIVER_REAL && (own->is_compat || !stack->driver.host_directory_is_first))
-        return judge_own_driver(scope, &stack->driver, target) ? compat_offer(own, target->driver) : host;
+    if (files->loaded.kind != DRIVER_REAL)
+        return false;
+    return files->loaded.is_compat || !files->host_directory_is_first;
+}
+
+static struct prediction predict_driver(struct scope scope, const struct stack *stack,
+                                        const struct target *target)
+{
+    struct driver_offer of_host = {.version = target->driver,
+                                   .cuda = driver_cuda_version(version_of(target->driver))};
+
+    if (image_brings_its_driver(&stack->driver)) {
+        const struct driver_file *own = &stack->driver.loaded;
+        const char *objection = compat_objection(own, target->driver, target->model.brand);
+        if (!objection)
+            return (struct prediction){.offer = compat_offer(own, target->driver)};
+
+        const struct finding *finding = report_own_driver(scope, &stack->driver, objection);
+        return (struct prediction){.offer = of_host, .cannot_start = policy_is_error(finding)};
+    }
+
     const struct driver_file *compat = suitable_compat(stack, target->driver, target->model.brand);
-    if (!compat || driver_support(stack_cuda(stack), host) != SUPPORT_NONE)
-        return host;
-    finding_note(
+    if (!compat || driver_support(stack_cuda(stack), of_host) != SUPPORT_NONE)
+        return (struct prediction){.offer = of_host};
+
+    struct finding *finding =
         report_add(scope, F_COMPAT_NEEDED,
                    "driver %s is too old for CUDA %s, so the image runs only if the container runtime or "
                    "NGC's entrypoint switches on its compat directory",
-                   target->driver, version_text(stack_cuda(stack))),
-        "%s  %s", compat->version ? compat->version : "", compat->file.path);
-    return compat_offer(compat, target->driver);
+                   target->driver, version_text(stack_cuda(stack)));
+    finding_note(finding, "%s  %s", text_or(compat->version, ""), compat->file.path);
+    return (struct prediction){.offer = compat_offer(compat, target->driver),
+                               .cannot_start = policy_is_error(finding)};
 }
 
 static void judge_requirements(struct scope scope, const struct command *command, const struct target *target)
 {
+    static const char *const faults[] = {
+        [REQUIREMENT_UNMET] = "not met", [REQUIREMENT_MALFORMED] = "malformed"};
+
     struct requirement_host host = {.driver = version_of(target->driver), .brand = target->model.brand};
     host.cuda = driver_cuda_version(host.driver);
     if (target->gpu)
         host.capability = capability_version(target->model.capability);
+
     string_vec requirements = requirements_of(&command->environment);
     vec_each (entry, &requirements) {
         const char *expression = text_after(*entry, "=");
         enum requirement_result result = requirement_evaluate(expression, &host);
-        if (result != REQUIREMENT_MET)
-            finding_note(
-                report_add(scope, F_DRIVER_REQUIREMENT_UNMET,
-                           "%s is %s: NVIDIA's legacy hook would refuse the container, and CDI would not",
-                           text_until(*entry, "="), result == REQUIREMENT_UNMET ? "not met" : "malformed"),
-                "its first alternative: %s", text_until(expression, " "));
+        if (result == REQUIREMENT_MET)
+            continue;
+
+        struct finding *finding =
+            report_add(scope, F_DRIVER_REQUIREMENT_UNMET,
+                       "%s is %s: NVIDIA's legacy hook would refuse the container, and CDI would not",
+                       text_until(*entry, "="), faults[result]);
+        finding_note(finding, "its first alternative: %s", text_until(expression, " "));
+    }
+}
+
+static void judge_end_of_support(struct scope scope, const struct target *target)
+{
+    const struct gpu_generation *generation = gpu_generation_of(target->model.capability);
+    if (generation && version_below(version_of(generation->last_driver), version_of(target->driver)))
+        report_add(scope, F_DRIVER_DROPPED_GPU, "the last driver for %s GPUs is %s, and the target has %s",
+                   generation->name, generation->last_driver, target->driver);
+}
+
+static const char *judge_support(struct scope scope, const struct stack *stack, struct prediction driver)
+{
+    if (!stack_cuda(stack).count) {
+        const char *reason = "the image's CUDA version is unknown";
+        struct finding *finding = check_cannot(scope, REQUIRED_ALWAYS, "%s", reason);
+        finding_fix(finding, "give the job's command after `--`, or name its program or framework with "
+                             "`workload:` in the manifest");
+        return reason;
+    }
+
+    if (driver.cannot_start)
+        return driver_support_text(SUPPORT_NONE);
+    return driver_support_text(judge_driver_fit(scope, stack, driver.offer));
+}
+
+static void judge_gpu(struct report *report, const struct stack *stack, const struct target *target,
+                      struct version driver_cuda)
+{
+    if (report->spec->gpu_capability.is_set)
+        judge_capability(begin_for_target(report, CHECK_GPUS, target), report->spec, target->model.capability,
+                         NO_GPU);
+
+    struct scope scope = begin_for_target(report, CHECK_DEVICE_CODE, target);
+    struct gpu_to_judge gpu = {
+        .index = NO_GPU, .capability = target->model.capability, .driver_cuda = driver_cuda};
+    judge_device_code(scope, stack, gpu);
+    if (target->driver || stack_has_device_code(stack))
+        return;
+
+    /* Nothing at all was judged. A list's gap is no mistake of the user's, unless no list could have helped.
+     */
+    enum requirement requirement = REQUIRED_ALWAYS;
+    if (comes_from_a_list(target) && stack_cuda(stack).count)
+        requirement = REQUIRED_NEVER;
+    check_cannot(
+        scope, requirement,
+        "the target gives only a GPU, and no library of the job holds device code that can be judged");
+}
+
+static void report_gaps_in_list(struct report *report, const struct target *target)
+{
+    if (target->why_gpu_is_unknown) {
+        struct scope scope = begin_for_target(report, CHECK_DEVICE_CODE, target);
+        struct finding *finding = check_cannot(scope, REQUIRED_NEVER, "%s", target->why_gpu_is_unknown);
+        finding_fix(finding, "judge these nodes by their compute capability, as in --target gpu=8.6");
+    }
+    if (!target->driver) {
+        struct scope scope = begin_for_target(report, CHECK_DRIVER, target);
+        struct finding *finding =
+            check_cannot(scope, REQUIRED_NEVER, "the list does not give the driver's version on these nodes");
+        finding_fix(finding, "judge their driver too, as in --target driver=535.183.01");
     }
 }
 
 const char *judge_target(struct report *report, const struct stack *stack, const struct command *command,
                          const struct spec *spec, const struct target *target)
 {
-    struct driver_offer offer = {0};
+    struct prediction driver = {0};
     const char *support = "no driver was given";
 
     if (target->driver) {
         struct scope scope = begin_for_target(report, CHECK_DRIVER, target);
-        size_t first = report->findings.count;
-        offer = predict_offer(scope, stack, target);
-        bool is_blocked = report->findings.count > first && policy_is_error(report->findings.items[first]);
-        support = driver_support_text(is_blocked ? SUPPORT_NONE : judge_driver_fit(scope, stack, offer));
-        if (!stack_cuda(stack).count) {
-            support = "the image's CUDA version is unknown";
-            check_cannot(scope, REQUIRED_NEVER, "%s", support);
-        }
+        driver = predict_driver(scope, stack, target);
+        support = judge_support(scope, stack, driver);
         judge_driver_version(scope, spec, target->driver);
         judge_requirements(scope, command, target);
-        const struct gpu_generation *generation = gpu_generation_of(target->model.capability);
-        if (generation && version_below(version_of(generation->last_driver), version_of(target->driver)) &&
-            offer.cuda.count)
-            report_add(scope, F_DRIVER_DROPPED_GPU,
-                       "the last driver for %s GPUs is %s, and the target has %s", generation->name,
-                       generation->last_driver, target->driver);
-    }
-    if (target->gpu) {
-        if (spec->gpu_capability.is_set) {
-            struct scope scope = begin_for_target(report, CHECK_GPUS, target);
-            judge_capability(scope, spec, target->model.capability, -1);
-        }
-        judge_device_code(begin_for_target(report, CHECK_DEVICE_CODE, target), stack,
-                          (struct gpu_to_judge){.index = NO_GPU,
-                                                .capability = target->model.capability,
-                                                .driver_cuda = offer.cuda});
+
+        /* Of a driver that is newer than the tables, nothing is certain. */
+        if (driver.offer.cuda.count)
+            judge_end_of_support(scope, target);
     }
 
+    if (target->gpu)
+        judge_gpu(report, stack, target, driver.offer.cuda);
+    if (comes_from_a_list(target))
+        report_gaps_in_list(report, target);
     return support;
+}
+
+/* An error in the image fails every target, and is the one cause. */
+static bool image_has_failed(const struct report *report)
+{
+    vec_each (finding, &report->findings)
+        if (!(*finding)->scope.target && policy_is_error(*finding))
+            return true;
+    return false;
+}
+
+const char *target_not_judged(struct report *report, const struct target *target)
+{
+    enum check check = CHECK_DEVICE_CODE;
+    if (target->driver)
+        check = CHECK_DRIVER;
+
+    if (!image_has_failed(report))
+        check_cannot(begin_for_target(report, check, target), REQUIRED_ALWAYS,
+                     "the image's libraries could not be judged");
+    return "not judged";
+}
+
+struct expectation_key {
+    const char *name;
+    enum check check;
+    bool is_unanswered;
+};
+
+typedef VEC(struct expectation_key) expectation_key_vec;
+
+static expectation_key_vec unanswered_keys(const struct spec *spec)
+{
+    bool lacks_driver = !spec->targets.count;
+    bool lacks_gpu = !spec->targets.count;
+    vec_each (target, &spec->targets) {
+        lacks_driver = lacks_driver || !target->driver;
+        lacks_gpu = lacks_gpu || !target->gpu;
+    }
+
+    const struct expectation_key keys[] = {
+        {"driver", CHECK_DRIVER, spec->driver.is_set && lacks_driver},
+        {"gpus.compute_capability", CHECK_GPUS, spec->gpu_capability.is_set && lacks_gpu},
+        {"gpus.count", CHECK_GPUS, spec->gpu_count.is_set},
+        {"gpus.memory", CHECK_GPUS, spec->gpu_memory.is_set},
+        {"gpus.free_memory", CHECK_GPUS, spec->gpu_free_memory.is_set || spec->gpu_free_share.is_set},
+        {"gpus.nvlinks", CHECK_HEALTH, spec->gpu_nvlinks.is_set},
+        {"host.memory", CHECK_HOST, spec->host_memory.is_set},
+        {"host.shm", CHECK_HOST, spec->shm.is_set},
+        {"host.memlock", CHECK_HOST, spec->memlock.is_set},
+        {"host.rdma", CHECK_HOST, spec->rdma_ports.is_set || spec->rdma_rate.is_set},
+    };
+
+    expectation_key_vec unanswered = {0};
+    array_each (key, keys)
+        if (key->is_unanswered)
+            vec_push(&unanswered, *key);
+
+    for (enum live_test test = 0; test < TEST_COUNT; test++) {
+        enum check check = check_of_test(test);
+        const char *name = text_format("smoke.%s", text_after(check_name(check), "smoke-"));
+        if (spec->smoke[test] == SMOKE_REQUIRED)
+            vec_push(&unanswered, (struct expectation_key){.name = name, .check = check});
+    }
+    return unanswered;
+}
+
+string_vec unanswered_expectations(const struct spec *spec)
+{
+    string_vec names = {0};
+    expectation_key_vec keys = unanswered_keys(spec);
+    vec_each (key, &keys)
+        vec_push(&names, key->name);
+    return names;
+}
+
+void skip_unanswered_expectations(struct report *report, const struct spec *spec)
+{
+    expectation_key_vec keys = unanswered_keys(spec);
+    for (enum check check = 0; check < CHECK_COUNT; check++) {
+        string_vec names = {0};
+        vec_each (key, &keys)
+            if (key->check == check)
+                vec_push(&names, key->name);
+
+        if (names.count)
+            check_skip(report, check,
+                       text_format("%s can be checked only on the host", text_join(&names, ", ")));
+    }
+}
+
+/* NCCL is left out, since a job on one GPU does without it. */
+static enum coverage worst_coverage(const struct stack *stack, int capability)
+{
+    static const char *const families[] = {NULL, "cudnn", "cublas"};
+    static const struct version any_driver = {0};
+
+    enum coverage worst = CODE_NATIVE;
+    vec_each (workload, &stack->workloads) {
+        if (!(*workload)->is_judged)
+            continue;
+
+        array_each (family, families) {
+            const struct library *library;
+            enum coverage coverage = workload_coverage(*workload, *family, capability, any_driver, &library);
+            worst = MAX(worst, coverage);
+        }
+    }
+    return worst;
 }
 
 struct envelope stack_envelope(const struct stack *stack)
 {
-    static const char *const families[] = {NULL, "cudnn", "cublas"};
     struct version cuda = stack_cuda(stack);
-    struct envelope envelope = {cuda_lowest_driver(cuda),
-                                cuda.count > 1 ? cuda_full_support_driver(cuda) : NULL,
+    struct envelope envelope = {.lowest_driver = cuda_lowest_driver(cuda),
                                 .has_device_code = stack_has_device_code(stack)};
+    if (cuda.count > 1)
+        envelope.full_support_driver = cuda_full_support_driver(cuda);
+    if (!envelope.has_device_code)
+        return envelope;
+
     size_t count;
     const struct gpu_generation *generations = gpu_generations(&count);
-    for (size_t i = 0; i < count && envelope.has_device_code; i++) {
-        enum coverage worst = CODE_NATIVE;
-        const struct library *library;
-        vec_each (workload, &stack->workloads) {
-            array_each (family, families) {
-                enum coverage coverage = workload_coverage(*workload, *family, generations[i].capability,
-                                                           (struct version){0}, &library);
-                worst = (*workload)->is_judged && coverage > worst ? coverage : worst;
-            }
-        }
-        if (worst <= CODE_PTX_ONLY)
-            vec_push(worst == CODE_NATIVE ? &envelope.native : &envelope.through_ptx,
-                     generations[i].capability);
+    for (size_t i = 0; i < count; i++) {
+        int capability = generations[i].capability;
+        enum coverage coverage = worst_coverage(stack, capability);
+        if (coverage == CODE_NATIVE)
+            vec_push(&envelope.native, capability);
+        else if (coverage == CODE_PTX_ONLY)
+            vec_push(&envelope.through_ptx, capability);
     }
     return envelope;
 }

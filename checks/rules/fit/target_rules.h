@@ -6,12 +6,23 @@
 /* Returns the kind of support that the target's driver gives, in words. */
 const char *judge_target(struct report *report, const struct stack *stack, const struct command *command,
                          const struct spec *spec, const struct target *target);
+/* In place of judge_target, where the image's libraries could not be judged. A target never passes unjudged.
+ */
+const char *target_not_judged(struct report *report, const struct target *target);
+
+/* The manifest's keys that only a real host can answer, or that a target gives too little for. */
+string_vec unanswered_expectations(const struct spec *spec);
+/* Marks their checks as skipped, and names them as the reason. */
+void skip_unanswered_expectations(struct report *report, const struct spec *spec);
 
 /* The hosts on which the image runs. */
 struct envelope {
-    const char *lowest_driver, *full_support_driver; /* NULL if unknown */
-    int_vec native, through_ptx;                     /* compute capabilities */
+    const char *lowest_driver;       /* NULL if unknown */
+    const char *full_support_driver; /* NULL if unknown */
+
     bool has_device_code;
+    int_vec native; /* compute capabilities */
+    int_vec through_ptx;
 };
 
 struct envelope stack_envelope(const struct stack *stack);
