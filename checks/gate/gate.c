@@ -53,13 +53,16 @@ struct gate *gate_image(const struct gate_request *request, struct report *repor
     bool is_sound = judge_image(gate) && !report_has_error_of(report, EXIT_LIBRARIES);
 
     vec_each (target, &request->spec->targets) {
-        struct target_result result = {.target = target, .support = "not judged"};
+        struct target_result result = {.target = target};
         if (is_sound)
             result.support = judge_target(report, &gate->stack, &gate->command, request->spec, target);
+        else
+            result.support = target_not_judged(report, target);
         vec_push(&gate->targets, result);
     }
     gate->envelope = stack_envelope(&gate->stack);
 
+    skip_unanswered_expectations(report, request->spec);
     skip_the_rest(report, "it needs a host, or a target");
     if (!request->is_other_image)
         insist_on_rehearsal(report);

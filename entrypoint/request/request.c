@@ -2,6 +2,7 @@
 
 #include "request/manifest.h"
 #include "request/outside_image.h"
+#include "request/target_list.h"
 #include "request/values.h"
 #include "request/variable_names.h"
 
@@ -106,8 +107,6 @@ static void apply_options(const struct options *options, struct spec *spec)
         spec->mode = options->mode;
     if (options->timeout > 0)
         spec->timeout = options->timeout;
-    if (options->targets.count)
-        spec->targets = options->targets;
     if (options->is_strict)
         spec->is_strict = true;
     if (options->rehearses)
@@ -116,6 +115,18 @@ static void apply_options(const struct options *options, struct spec *spec)
 
     if (spec->smoke[TEST_NCCL] == SMOKE_OFF)
         spec->nccl_spans_job = false;
+}
+
+/* --target and --targets add up, and together they replace the manifest's targets. */
+static void read_targets(const struct options *options, struct spec *spec, struct report *report)
+{
+    if (!options->targets.count && !options->targets_file)
+        return;
+
+    struct error error;
+    spec->targets = options->targets;
+    if (options->targets_file && !target_list_read(options->targets_file, &spec->targets, &error))
+        usage_mistake(report, error.message);
 }
 
 static const char *describe_missing(const char *what)
@@ -183,6 +194,7 @@ struct gate_request request_read(const struct options *options, const struct env
     read_settings(options, &request, spec, report);
     add_default_labels(spec, environment);
     apply_options(options, spec);
+    read_targets(options, spec, report);
 
     if (runs_on_the_host(options) && spec->nccl_spans_job)
         check_layout(&request.layout, spec, report);
