@@ -47,10 +47,12 @@ struct step *queue_driver_start(const struct gate *gate, struct worker *worker, 
 
 static const char *find_foreign_file(const struct gate *gate, const struct step *step)
 {
-    const char *name = step->command == WIRE_TEST_CUDNN    ? "cudnn"
-                       : step->command == WIRE_TEST_CUBLAS ? "cublas"
-                       : step->command == WIRE_NCCL_JOIN   ? "nccl"
-                                                           : NULL;
+    const char *name = NULL;
+    if (step->command == WIRE_TEST)
+        name = tested_library((enum live_test)step->index);
+    if (step->command == WIRE_NCCL_JOIN)
+        name = tested_library(TEST_NCCL);
+
     const struct workload *workload = name ? stack_workload_with(&gate->stack, name) : NULL;
     for (size_t i = 0; workload && i < step->facts.count; i++) {
         const struct fact *fact = &step->facts.items[i];

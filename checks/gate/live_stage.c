@@ -175,6 +175,8 @@ static bool test_is_wanted(struct gate *gate, enum live_test test)
     bool is_lone_nccl = test == TEST_NCCL && gate->gpus.count == 1 && smoke == SMOKE_AUTO;
     if (smoke == SMOKE_OFF) {
         check_skip(gate->report, check, "the manifest turns it off");
+    } else if (smoke == SMOKE_AUTO && live_test_is_opt_in(test)) {
+        check_skip(gate->report, check, "the manifest does not ask for it");
     } else if (test != TEST_CUDA && !library) {
         check_skip(gate->report, check, "the job does not load this library");
     } else if (is_lone_nccl && !gate->request.layout.shares_node) {
@@ -191,7 +193,6 @@ static bool test_is_wanted(struct gate *gate, enum live_test test)
 
 static void queue_tests(struct live *live, struct gpu *gpu, const bool *wanted)
 {
-    static const enum wire_kind commands[TEST_NCCL] = {WIRE_TEST_CUDA, WIRE_TEST_CUDNN, WIRE_TEST_CUBLAS};
     struct gate *gate = live->gate;
     struct gpu_test test = {
         .rank = {gpu, live->tests.count ? pool_add(gate->pool, &gate->command.environment) : live->first}};
@@ -202,7 +203,8 @@ static void queue_tests(struct live *live, struct gpu *gpu, const bool *wanted)
         if (wanted[kind] && (kind == TEST_CUDA || gpu->has_code))
             test.steps[kind] = worker_queue(
                 test.rank.worker,
-                (struct step){.command = commands[kind],
+                (struct step){.command = WIRE_TEST,
+                              .index = (int)kind,
                               .files = kind == TEST_CUDA ? (string_vec){0}
                                                          : files_to_open(gate, tested_library(kind))});
     vec_push(&live->tests, test);

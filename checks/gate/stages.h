@@ -1,13 +1,7 @@
 /* The stages of the gate, for its own files. */
 #pragma once
 
-#include "gate/gate.h"
-
-struct stack collect_stack(const struct gate *gate, const struct command *command);
-/* Every rule that needs only files. ON_HOST says that the driver should be there by now. */
-void judge_files(const struct gate *gate, const struct stack *stack, struct report *report, bool on_host);
-/* Gives findings a change of environment, where the loader model shows that it works. */
-void offer_fixes(struct gate *gate, bool on_host);
+#include "gate/gate_state.h"
 
 /* Starts the driver, and runs every test. */
 void run_live_stage(struct gate *gate);

@@ -2,22 +2,36 @@
 #pragma once
 
 #include "host/memory.h"
+#include "host/rdma.h"
 
 struct kernel_driver {
-    const char *version;    /* of the module; NULL if none is loaded */
-    bool is_wsl, is_jetson; /* These have neither the module nor its device nodes. */
+    const char *version; /* of the module; NULL if none is loaded */
+
+    /* These two have neither the module nor its device nodes. */
+    bool is_wsl;
+    bool is_jetson;
+
     size_t gpu_nodes;
-    bool has_uvm_node, has_uvm_module;
-    const char *denied_node; /* one that this user may not open */
+    size_t permitted_gpu_nodes;
+    bool has_uvm_node;
+    bool has_uvm_module;
+    const char *denied_node; /* one that is needed, and that this user may not open */
 };
 
+/* A size is SIZE_UNLIMITED where there is no limit. */
 struct host {
     struct kernel_driver kernel;
     struct memory memory;
+
     bool has_shm;
-    uint64_t shm_size, shm_free;
+    uint64_t shm_size;
+    uint64_t shm_free;
+
     uint64_t memlock;
-    string_vec rdma_devices;
+    uint64_t address_space;
+
+    string_vec rdma_devices;  /* all of the host's */
+    rdma_port_vec rdma_ports; /* those that the container can use */
 };
 
 struct host host_collect(void);

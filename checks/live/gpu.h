@@ -1,16 +1,41 @@
-/* What the workers have shown of one GPU. A step is NULL where it was not asked for. */
+/* What the workers have shown of one GPU. */
 #pragma once
 
+#include "live/speed.h"
 #include "live/step.h"
+#include "probe/live_test_table.h"
+
+/* What the start command says about a GPU. */
+enum gpu_use { GPU_MAY_BE_USED, GPU_IS_USED, GPU_IS_NOT_USED };
 
 struct gpu {
-    int index, capability;
-    const char *name, *uuid;
+    int index;
+    int capability;
+    const char *name;
+    const char *uuid;
     uint64_t memory;
-    uint64_t held_by_others; /* 0 if unknown */
-    bool is_ours;            /* Under srun or mpirun, the others belong to other copies. */
+    bool is_integrated; /* It shares the host's memory, and has no real PCIe link. */
+    bool is_mig;
+
+    bool is_ours; /* Under srun or mpirun, the others belong to other copies. */
     bool has_code;
-    const struct step *attach;
+    enum gpu_use use;
+
+    /* Its worker's steps. One that was not asked for is NULL. */
+    struct step *start;
+    struct step *attach;
+    struct step *tests[TEST_COUNT];
+
+    uint64_t free_memory;    /* once the worker has its context */
+    uint64_t held_by_others; /* roughly; 0 if unknown */
+    struct gpu_speed speed;
 };
 
 typedef VEC(struct gpu) gpu_vec;
+
+/* The GPUs that a worker listed as it started the driver. */
+gpu_vec gpus_listed_by(const struct step *start);
+/* Fills in the memory and the speed from the steps. HOST_AVAILABLE is the host's available memory. */
+void gpu_take_results(struct gpu *gpu, uint64_t host_available);
+/* "GPU-" or "MIG-" and the UUID, as nvidia-smi prints it. */
+const char *gpu_full_uuid(const struct gpu *gpu);

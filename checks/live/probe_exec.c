@@ -25,14 +25,15 @@ static bool write_probe(int fd)
 /* Each of these returns only on failure, with errno. */
 static int exec_descriptor(int fd, char **environment)
 {
-    syscall(SYS_execveat, fd, "", arguments, environment, AT_EMPTY_PATH);
+    (void)syscall(SYS_execveat, fd, "", arguments, environment, AT_EMPTY_PATH);
     int cause = errno;
     if (cause == ENOSYS || cause == EPERM || cause == ENOENT) { /* qemu-user, or an old seccomp profile */
-        fcntl(fd, F_SETFD, 0); /* An interpreter opens the path again, after the exec. */
-        execve(text_format("/proc/self/fd/%d", fd), arguments, environment);
+        (void)fcntl(fd, F_SETFD, 0); /* An interpreter opens the path again, after the exec. */
+        (void)execve(text_format("/proc/self/fd/%d", fd), arguments, environment);
         cause = errno;
     }
-    close(fd);
+
+    (void)close(fd);
     return cause;
 }
 
@@ -41,7 +42,10 @@ static int exec_from_memory(char **environment)
     int fd = memfd_create(probe_name, MFD_CLOEXEC | MFD_EXEC);
     if (fd < 0 && errno == EINVAL)
         fd = memfd_create(probe_name, MFD_CLOEXEC);
-    return write_probe(fd) ? exec_descriptor(fd, environment) : errno;
+
+    if (!write_probe(fd))
+        return errno;
+    return exec_descriptor(fd, environment);
 }
 
 static int exec_from_directory(const char *directory, char **environment)
@@ -50,38 +54,56 @@ static int exec_from_directory(const char *directory, char **environment)
     int writable = mkostemp(path, O_CLOEXEC);
     if (writable < 0)
         return errno;
+
     /* A file that is open for writing cannot be executed. */
-    int fd = write_probe(writable) && fchmod(writable, 0700) == 0 ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = -1;
+    if (write_probe(writable) && fchmod(writable, S_IRWXU) == 0)
+        fd = open(path, O_RDONLY | O_CLOEXEC);
     int cause = errno;
-    unlink(path);
-    close(writable);
-    return fd < 0 ? cause : exec_descriptor(fd, environment);
+    (void)unlink(path);
+    (void)close(writable);
+
+    if (fd < 0)
+        return cause;
+    return exec_descriptor(fd, environment);
 }
 
-static int exec_installed(char **environment)
+static int exec_from_temporary_file(const struct environment *environment, char **variables)
 {
-    const char *self = file_real_path(&own_root, "/proc/self/exe");
-    const char *directories[] = {self ? path_directory(self) : NULL, "/usr/local/bin", "/usr/bin"};
+    const char *directories[] = {environment_value(environment, "TMPDIR"), "/tmp", "/var/tmp", "/run",
+                                 "/dev/shm"};
+    int cause = 0;
+
     array_each (directory, directories)
         if (*directory)
-            execve(path_join(*directory, probe_name), arguments, environment);
-    return errno;
+            cause = exec_from_directory(*directory, variables);
+    return cause;
+}
+
+static void exec_installed(char **environment)
+{
+    const char *self = file_real_path(&own_root, "/proc/self/exe");
+    if (self)
+        (void)execve(path_join(path_directory(self), probe_name), arguments, environment);
+
+    (void)execve("/usr/local/bin/" PROBE_NAME, arguments, environment);
+    (void)execve("/usr/bin/" PROBE_NAME, arguments, environment);
 }
 
 const char *probe_exec(const struct environment *environment)
 {
     char **variables = environment_array(environment);
-    int in_memory = exec_from_memory(variables), in_file = 0;
-    const char *directories[] = {environment_value(environment, "TMPDIR"), "/tmp", "/var/tmp", "/run",
-                                 "/dev/shm"};
-    array_each (directory, directories)
-        if (*directory && in_memory != ENOENT)
-            in_file = exec_from_directory(*directory, variables);
-    exec_installed(variables);
-    if (in_memory == ENOENT)
+
+    int memory_error = exec_from_memory(variables);
+    if (memory_error == ENOENT) {
+        exec_installed(variables);
         return "the probe cannot start, because this image has no glibc loader";
+    }
+
+    int file_error = exec_from_temporary_file(environment, variables);
+    exec_installed(variables);
     return text_format(
         "the probe can run neither from memory (%s) nor from a temporary file (%s); mount a writable /tmp "
         "without noexec, or install %s beside cudagate",
-        strerror(in_memory), strerror(in_file), probe_name);
+        strerror(memory_error), strerror(file_error), probe_name);
 }

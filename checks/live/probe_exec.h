@@ -4,7 +4,8 @@
 #include "base/environment.h"
 
 #define PROBE_NAME "cudagate-probe"
-extern const char probe_start[], probe_end[];
+extern const char probe_start[];
+extern const char probe_end[];
 
 /* Replaces this process with the probe. If it returns, it says why no way worked. */
 const char *probe_exec(const struct environment *environment);

@@ -5,36 +5,70 @@
 /* The arena frees nothing, so all that a worker can make us keep is bounded. */
 enum { MAX_REPLIES = 8192, TAIL_LINES = 12 };
 
+static enum outcome outcome_of(int32_t ending)
+{
+    switch (ending) {
+    case WIRE_SUCCEEDED:
+        return OUTCOME_SUCCEEDED;
+    case WIRE_CALL_FAILED:
+        return OUTCOME_CALL_FAILED;
+    case WIRE_CUDA_CALL_FAILED:
+        return OUTCOME_CUDA_CALL_FAILED;
+    case WIRE_WRONG_RESULT:
+        return OUTCOME_WRONG_RESULT;
+    default:
+        return OUTCOME_UNCHECKED;
+    }
+}
+
 static void take_ending(struct step *step, const struct wire_record *record)
 {
-    static const enum outcome outcomes[] = {
-        [WIRE_SUCCEEDED] = OUTCOME_SUCCEEDED,
-        [WIRE_CALL_FAILED] = OUTCOME_CALL_FAILED,
-        [WIRE_CUDA_CALL_FAILED] = OUTCOME_CUDA_CALL_FAILED,
-        [WIRE_WRONG_RESULT] = OUTCOME_WRONG_RESULT,
-        [WIRE_UNSUPPORTED] = OUTCOME_UNCHECKED,
-        [WIRE_CANNOT_LOAD] = OUTCOME_UNCHECKED,
-    };
-    step->outcome =
-        (size_t)record->index < array_count(outcomes) ? outcomes[record->index] : OUTCOME_UNCHECKED;
+    step->outcome = outcome_of(record->index);
     step->call = text_format("%s", record->name);
     step->detail = text_trim(record->text);
     step->status = record->value;
 }
 
+static void take_fact(struct step *step, const struct wire_record *record)
+{
+    struct fact fact = {
+        .name = text_format("%s", record->name),
+        .text = text_format("%s", record->text),
+        .gpu = record->index,
+        .value = record->value,
+    };
+    vec_push(&step->facts, fact);
+}
+
 void step_take_reply(struct step *step, const struct wire_record *record, size_t size)
 {
-    if (!wire_is_valid(record, size) || record->kind < WIRE_CALLING || ++step->replies > MAX_REPLIES) {
+    step->replies++;
+    if (!wire_is_valid(record, size) || !wire_is_reply(record) || step->replies > MAX_REPLIES) {
         step->outcome = OUTCOME_UNCHECKED;
         step->detail = "the worker's replies are malformed, or too many";
-    } else if (record->kind == WIRE_DONE) {
-        take_ending(step, record);
-    } else if (record->kind == WIRE_FACT) {
-        vec_push(&step->facts, (struct fact){text_format("%s", record->name), text_format("%s", record->text),
-                                             record->index, record->value});
-    } else if (record->kind == WIRE_CALLING && !text_equal(step->call, record->name)) {
-        step->call = text_format("%s", record->name);
+        return;
     }
+
+    if (record->kind == WIRE_DONE)
+        take_ending(step, record);
+    else if (record->kind == WIRE_FACT)
+        take_fact(step, record);
+    else if (record->kind == WIRE_CALLING && !text_equal(step->call, record->name))
+        step->call = text_format("%s", record->name);
+    else if (record->kind == WIRE_RETURNED && step_is_loading(step))
+        step->seconds_loading += record->index / 1e6;
+}
+
+/* Once the tail is full, its oldest line gives up its memory to the new one. */
+static char *room_for_a_line(string_vec *tail)
+{
+    if (tail->count < TAIL_LINES)
+        return arena_alloc(MAX_LINE_LENGTH);
+
+    char *oldest = (char *)tail->items[0];
+    tail->count--;
+    memmove(tail->items, tail->items + 1, tail->count * sizeof *tail->items);
+    return oldest;
 }
 
 void step_take_line(struct step *step, const char *line)
@@ -43,15 +77,24 @@ void step_take_line(struct step *step, const char *line)
     bool is_routine = nccl_log_take(&step->nccl, line);
     if (step->nccl.connections.count > known)
         strings_add_once(&step->transports, step->nccl.connections.items[known].transport);
-    if (is_routine || !line[strspn(line, " \t\r")])
+
+    bool is_blank = line[strspn(line, " \t\r")] == '\0';
+    if (is_routine || is_blank)
         return;
-    bool is_full = step->output.count == TAIL_LINES;
-    char *kept = is_full ? (char *)step->output.items[0] : arena_alloc(MAX_LINE_LENGTH);
-    if (is_full)
-        memmove(step->output.items, step->output.items + 1,
-                --step->output.count * sizeof *step->output.items);
-    snprintf(kept, MAX_LINE_LENGTH, "%s", line);
+
+    char *kept = room_for_a_line(&step->output);
+    (void)snprintf(kept, MAX_LINE_LENGTH, "%s", line);
     vec_push(&step->output, kept);
+}
+
+bool step_is_loading(const struct step *step)
+{
+    return text_equal(step->call, WIRE_LOADING_CALL);
+}
+
+double step_seconds(const struct step *step)
+{
+    return step->ended - step->started;
 }
 
 bool step_succeeded(const struct step *step)
@@ -61,25 +104,46 @@ bool step_succeeded(const struct step *step)
 
 bool step_failed(const struct step *step)
 {
-    return step && step->outcome >= OUTCOME_CALL_FAILED && step->outcome <= OUTCOME_TIMED_OUT;
+    if (!step)
+        return false;
+
+    switch (step->outcome) {
+    case OUTCOME_CALL_FAILED:
+    case OUTCOME_CUDA_CALL_FAILED:
+    case OUTCOME_WRONG_RESULT:
+    case OUTCOME_CRASHED:
+    case OUTCOME_OUT_OF_MEMORY:
+    case OUTCOME_STALLED:
+    case OUTCOME_TIMED_OUT:
+        return true;
+    case OUTCOME_PENDING:
+    case OUTCOME_SUCCEEDED:
+    case OUTCOME_UNCHECKED:
+    case OUTCOME_NOT_RUN:
+        break;
+    }
+    return false;
 }
 
-static const struct fact *find_fact(const struct step *step, const char *name, int gpu)
+const struct fact *step_fact(const struct step *step, const char *name, int gpu)
 {
-    for (size_t i = 0; step && i < step->facts.count; i++)
-        if (step->facts.items[i].gpu == gpu && text_equal(step->facts.items[i].name, name))
-            return &step->facts.items[i];
+    if (!step)
+        return NULL;
+
+    vec_each (fact, &step->facts)
+        if (fact->gpu == gpu && text_equal(fact->name, name))
+            return fact;
     return NULL;
 }
 
 const char *step_text(const struct step *step, const char *name, int gpu)
 {
-    const struct fact *fact = find_fact(step, name, gpu);
+    const struct fact *fact = step_fact(step, name, gpu);
     return fact ? fact->text : NULL;
 }
 
 int64_t step_number(const struct step *step, const char *name, int gpu, int64_t fallback)
 {
-    const struct fact *fact = find_fact(step, name, gpu);
+    const struct fact *fact = step_fact(step, name, gpu);
     return fact ? fact->value : fallback;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "live/nccl_log.h"
+#include "probe/facts.h"
 #include "probe/wire.h"
 
 enum { MAX_LINE_LENGTH = 400 };
@@ -14,19 +15,22 @@ enum outcome {
     OUTCOME_CUDA_CALL_FAILED,
     OUTCOME_WRONG_RESULT,
     OUTCOME_CRASHED,
-    OUTCOME_STALLED,   /* no reply within the step's own limit */
-    OUTCOME_TIMED_OUT, /* the deadline */
-    OUTCOME_UNCHECKED, /* It says nothing about the GPU; the detail says why. */
-    OUTCOME_NOT_RUN,   /* an earlier failure ended it */
+    OUTCOME_OUT_OF_MEMORY, /* The kernel killed the worker, for want of the host's memory. */
+    OUTCOME_STALLED,       /* no reply within the step's own limit */
+    OUTCOME_TIMED_OUT,     /* the deadline */
+    OUTCOME_UNCHECKED,     /* It says nothing about the GPU; the detail says why. */
+    OUTCOME_NOT_RUN,       /* an earlier failure ended it */
 };
 
 struct fact {
-    const char *name, *text;
+    const char *name;
+    const char *text;
     int gpu;
     int64_t value;
 };
 
 struct step {
+    /* The command. probe/wire.h says what INDEX, VALUE and TEXT mean for each. */
     enum wire_kind command;
     int index;
     int64_t value;
@@ -34,15 +38,21 @@ struct step {
     string_vec files;
     double stall_limit; /* seconds; 0 for none */
 
+    /* What came of it. */
     enum outcome outcome;
-    const char *call, *detail;
+    const char *call; /* the last that began */
+    const char *detail;
     int64_t status;
     VEC(struct fact) facts;
     string_vec output; /* the last lines that the worker printed */
     struct nccl_log nccl;
     string_vec transports; /* that NCCL's log named */
     size_t replies;
-    double started, last_reply, ended;
+
+    double started;
+    double last_reply;
+    double ended;
+    double seconds_loading; /* of its libraries */
 };
 
 typedef VEC(struct step *) step_vec;
@@ -52,9 +62,14 @@ void step_take_reply(struct step *step, const struct wire_record *record, size_t
 /* Takes one line of the worker's output. */
 void step_take_line(struct step *step, const char *line);
 
+/* Whether the worker is reading a library, which on a cold disk can take any time. */
+bool step_is_loading(const struct step *step);
+double step_seconds(const struct step *step);
+
 /* STEP may be NULL in all of these. */
 bool step_succeeded(const struct step *step);
 /* Whether it shows a fault, as opposed to success or to nothing at all. */
 bool step_failed(const struct step *step);
+const struct fact *step_fact(const struct step *step, const char *name, int gpu);
 const char *step_text(const struct step *step, const char *name, int gpu);
 int64_t step_number(const struct step *step, const char *name, int gpu, int64_t fallback);

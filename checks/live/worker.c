@@ -1,144 +1,115 @@
 #include "live/worker.h"
 
 #include "base/clock.h"
-#include "live/probe_exec.h"
+#include "base/trace.h"
+#include "host/memory.h"
+#include "live/probe_process.h"
 #include "live/shared_files.h"
+#include "live/step_trace.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <fnmatch.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_READS_AT_ONCE = 256 }; /* so that a worker that floods us cannot hold off the deadline */
-
-/* The job's settings apply, less those that would make the test join the job or write its files. */
-static struct environment worker_environment(const struct environment *job)
-{
-    struct environment environment = {0};
-    vec_each (entry, &job->entries) {
-        const char *name = text_until(*entry, "=");
-        if (!text_is_one_of(name,
-                            "NCCL_COMM_ID NCCL_DEBUG_FILE NCCL_DEBUG NCCL_DEBUG_SUBSYS NCCL_RAS_ENABLE") &&
-            fnmatch("NCCL_*_DUMP_FILE", name, 0) != 0)
-            vec_push(&environment.entries, *entry);
-    }
-    /* Only at INFO does NCCL name its transports. */
-    vec_push(&environment.entries, "NCCL_DEBUG=INFO");
-    vec_push(&environment.entries, "NCCL_DEBUG_SUBSYS=INIT,P2P,SHM,NET");
-    vec_push(&environment.entries, "NCCL_RAS_ENABLE=0");
-    if (!environment_get(job, "CUDA_MODULE_LOADING"))
-        vec_push(&environment.entries, "CUDA_MODULE_LOADING=LAZY");
-    return environment;
-}
-
-static _Noreturn void become_probe(const struct environment *environment, pid_t checker, int socket,
-                                   int output)
-{
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != checker)
-        _exit(EXIT_FAILURE);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-
-    dup2(output, STDOUT_FILENO);
-    dup2(output, STDERR_FILENO);
-    if (socket != WIRE_DESCRIPTOR)
-        dup2(socket, WIRE_DESCRIPTOR);
-    fcntl(WIRE_DESCRIPTOR, F_SETFD, 0);
-    close(STDIN_FILENO);
-    if (open("/dev/null", O_RDONLY) < 0)
-        open("/", O_RDONLY);
-
-    struct wire_record record;
-    size_t size = wire_encode(&record, WIRE_DONE, WIRE_CANNOT_LOAD, 0, "execve", probe_exec(environment));
-    send(WIRE_DESCRIPTOR, &record, size, MSG_NOSIGNAL);
-    pause(); /* Exiting with commands unread would reset the connection, and lose that reply. */
-    _exit(EXIT_FAILURE);
-}
+/* So that a worker that floods us can neither hold off the deadline nor fill our memory. */
+enum { MAX_READS_AT_ONCE = 256, MAX_LINES_TRACED = 20000 };
 
 static void close_once(int *fd)
 {
     if (*fd >= 0)
-        close(*fd);
+        (void)close(*fd);
     *fd = -1;
 }
 
 struct worker *worker_start(const struct environment *job_environment)
 {
+    static int workers_started;
     struct worker *worker = arena_new(struct worker);
-    struct environment environment = worker_environment(job_environment);
-    int sockets[2] = {-1, -1}, output[2] = {-1, -1};
-    pid_t checker = getpid(), pid = -1;
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) == 0 && pipe2(output, O_CLOEXEC) == 0)
-        pid = fork();
-    if (pid == 0)
-        become_probe(&environment, checker, sockets[1], output[1]);
-    if (pid < 0)
+    *worker = (struct worker){.number = workers_started, .socket = -1, .output = -1, .started = clock_now()};
+    workers_started++;
+
+    struct probe_process process;
+    if (!probe_process_start(job_environment, &process)) {
         worker->why_unusable = text_format("cannot start a worker: %s", strerror(errno));
-    close_once(&sockets[1]);
-    close_once(&output[1]);
-    worker->socket = sockets[0];
-    worker->output = output[0];
-    if (pid < 0) {
-        close_once(&worker->socket);
-        close_once(&worker->output);
         return worker;
     }
-    worker->pid = pid;
-    setpgid(pid, pid);
-    fcntl(worker->output, F_SETFL, O_NONBLOCK);
+
+    worker->pid = process.pid;
+    worker->group = process.pid;
+    worker->socket = process.socket;
+    worker->output = process.output;
     return worker;
 }
 
 struct step *worker_busy_with(const struct worker *worker)
 {
-    return worker->current < worker->steps.count ? worker->steps.items[worker->current] : NULL;
+    if (worker->current == worker->steps.count)
+        return NULL;
+    return worker->steps.items[worker->current];
 }
 
 static void send_record(const struct worker *worker, enum wire_kind kind, const struct step *step,
                         const char *text)
 {
     struct wire_record record;
-    /* A worker that has died is noticed by waitpid. */
-    send(worker->socket, &record, wire_encode(&record, kind, step->index, step->value, NULL, text),
-         MSG_NOSIGNAL | MSG_DONTWAIT);
+    size_t size = wire_encode(&record, kind, step->index, step->value, NULL, text);
+    (void)send(worker->socket, &record, size, MSG_NOSIGNAL | MSG_DONTWAIT); /* waitid notices a death. */
 }
 
-static void send_next_command(struct worker *worker)
+static void begin_step(struct worker *worker, struct step *step)
 {
-    for (struct step *step;
-         (step = worker_busy_with(worker)) && (step->outcome != OUTCOME_PENDING || step->started <= 0);) {
-        if (step->outcome != OUTCOME_PENDING) {
-            step->ended = clock_now();
-            worker->has_failed |= step_failed(step);
-            /* Without a driver or a context, nothing else can run. */
-            if (step->outcome == OUTCOME_UNCHECKED &&
-                (step->command <= WIRE_ATTACH || !worker->has_replied || !worker->pid))
-                worker->why_unusable = step->detail;
-            worker->current++;
-            continue;
-        }
-        step->started = step->last_reply = clock_now();
-        if (worker->why_unusable || worker->has_failed || !worker->pid) {
-            step->outcome = worker->why_unusable ? OUTCOME_UNCHECKED : OUTCOME_NOT_RUN;
-            step->detail = worker->why_unusable;
-            continue;
-        }
-        if (step->command == WIRE_NCCL_CONNECT || step->command == WIRE_NCCL_COLLECTIVES ||
-            step->command == WIRE_NCCL_LEAVE)
-            shared_files_note(worker->pid, &worker->shared_files); /* It may exit without a signal. */
-        vec_each (file, &step->files)
-            send_record(worker, WIRE_FILE, step, *file);
-        send_record(worker, step->command, step, step->text);
+    step->started = clock_now();
+    step->last_reply = step->started;
+
+    if (worker->why_unusable) {
+        step->outcome = OUTCOME_UNCHECKED;
+        step->detail = worker->why_unusable;
+        return;
+    }
+    if (worker->has_failed || !worker->pid) {
+        step->outcome = OUTCOME_NOT_RUN;
+        return;
+    }
+
+    /* A rank may exit in these without a signal. */
+    if (step->command == WIRE_NCCL_CONNECT || step->command == WIRE_NCCL_COLLECTIVES ||
+        step->command == WIRE_NCCL_LEAVE)
+        shared_files_note(worker->pid, &worker->shared_files);
+
+    trace_step_start(worker->number, step);
+    vec_each (file, &step->files)
+        send_record(worker, WIRE_FILE, step, *file);
+    send_record(worker, step->command, step, step->text);
+}
+
+static void end_step(struct worker *worker, struct step *step)
+{
+    step->ended = clock_now();
+    trace_step_end(worker->number, step);
+
+    worker->current++;
+    worker->seconds_loading += step->seconds_loading;
+    if (step_failed(step))
+        worker->has_failed = true;
+
+    /* Without a process, a driver and a context, nothing else can run. */
+    bool is_needed_later = step->command == WIRE_START_DRIVER || step->command == WIRE_ATTACH;
+    if (step->outcome == OUTCOME_UNCHECKED && (is_needed_later || !worker->has_replied || !worker->pid))
+        worker->why_unusable = step->detail;
+}
+
+/* Goes on through the queue until a step is in progress, or none is left. */
+static void advance_queue(struct worker *worker)
+{
+    for (struct step *step = worker_busy_with(worker); step; step = worker_busy_with(worker)) {
+        bool has_begun = step->started > 0;
+        if (!has_begun)
+            begin_step(worker, step);
+        if (step->outcome == OUTCOME_PENDING)
+            return;
+        end_step(worker, step);
     }
 }
 
@@ -146,16 +117,23 @@ struct step *worker_queue(struct worker *worker, struct step step)
 {
     struct step *queued = arena_copy(&step, sizeof step);
     vec_push(&worker->steps, queued);
-    send_next_command(worker);
+    advance_queue(worker);
     return queued;
 }
 
 static void end_line(struct worker *worker, struct step *step)
 {
+    if (worker->line_length == 0)
+        return;
     worker->line[worker->line_length] = '\0';
+    worker->line_length = 0;
+
+    if (worker->lines_traced < MAX_LINES_TRACED) {
+        trace("worker %d: output: %s", worker->number, worker->line);
+        worker->lines_traced++;
+    }
     if (step)
         step_take_line(step, worker->line);
-    worker->line_length = 0;
 }
 
 static void take_output(struct worker *worker, struct step *step)
@@ -167,6 +145,7 @@ static void take_output(struct worker *worker, struct step *step)
             close_once(&worker->output);
         if (count <= 0)
             return;
+
         for (ssize_t i = 0; i < count; i++) {
             if (bytes[i] == '\n')
                 end_line(worker, step);
@@ -176,64 +155,109 @@ static void take_output(struct worker *worker, struct step *step)
     }
 }
 
+static void take_reply(struct worker *worker, struct step *step, const struct wire_record *record,
+                       size_t size)
+{
+    step->last_reply = clock_now();
+    step_take_reply(step, record, size);
+    if (!wire_is_valid(record, size))
+        return;
+
+    /* A probe that could not be executed sends only an ending. */
+    if (record->kind != WIRE_DONE)
+        worker->has_replied = true;
+    trace_reply(worker->number, record);
+}
+
 static void take_replies(struct worker *worker, struct step *step)
 {
-    for (int reads = 0;
-         worker->socket >= 0 && reads < MAX_READS_AT_ONCE && (!step || step->outcome == OUTCOME_PENDING);
-         reads++) {
+    for (int reads = 0; worker->socket >= 0 && reads < MAX_READS_AT_ONCE; reads++) {
+        if (step && step->outcome != OUTCOME_PENDING)
+            return;
+
         struct wire_record record;
         ssize_t size = recv(worker->socket, &record, sizeof record, MSG_DONTWAIT);
         if (size == 0)
             close_once(&worker->socket);
         if (size <= 0)
             return;
-        worker->has_replied |= size > (ssize_t)sizeof record.kind && record.kind != WIRE_DONE;
-        if (step) {
-            step->last_reply = clock_now();
-            step_take_reply(step, &record, (size_t)size);
-        }
+
+        if (step)
+            take_reply(worker, step, &record, (size_t)size);
     }
+}
+
+static bool is_loading(const struct worker *worker, const struct step *step)
+{
+    return !worker->has_replied || step_is_loading(step);
+}
+
+/* These come from a person, a limit or a sandbox, and never from a fault of the GPU. */
+static bool comes_from_outside(int signal_number)
+{
+    static const int signals[] = {SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGXCPU, SIGXFSZ, SIGSYS};
+
+    array_each (number, signals)
+        if (*number == signal_number)
+            return true;
+    return false;
 }
 
 static void explain_death(const struct worker *worker, struct step *step, int status)
 {
-    const char *how = WIFSIGNALED(status) ? text_format("died of signal %d (%s)", WTERMSIG(status),
-                                                        strsignal(WTERMSIG(status)))
-                                          : text_format("exited with status %d", WEXITSTATUS(status));
-    /* Only the loader model judges what can load. */
-    if (!worker->has_replied || text_equal(step->call, "dlopen")) {
+    int signal_number = 0;
+    const char *how = text_format("exited with status %d", WEXITSTATUS(status));
+    if (WIFSIGNALED(status)) {
+        signal_number = WTERMSIG(status);
+        how = text_format("died of signal %d (%s)", signal_number, strsignal(signal_number));
+    }
+    step->status = signal_number;
+
+    if (signal_number == SIGKILL && memory_oom_kills(&own_root) > worker->oom_kills_before) {
+        step->outcome = OUTCOME_OUT_OF_MEMORY;
+        step->detail = how;
+    } else if (is_loading(worker, step)) {
+        step->outcome = OUTCOME_UNCHECKED; /* Only the loader model judges what can load. */
+        step->detail = text_format("the worker %s while loading", how);
+        if (step->output.count)
+            step->detail = text_format("%s: %s", step->detail, step->output.items[step->output.count - 1]);
+    } else if (comes_from_outside(signal_number)) {
         step->outcome = OUTCOME_UNCHECKED;
-        step->detail = text_format("the worker %s while loading%s%s", how, step->output.count ? ": " : "",
-                                   step->output.count ? step->output.items[step->output.count - 1] : "");
+        step->detail = text_format("the worker %s, which another process or a limit sent", how);
     } else {
         step->outcome = OUTCOME_CRASHED;
         step->detail = how;
-        step->status = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     }
+}
+
+static bool has_event(const struct worker *worker, int events)
+{
+    siginfo_t event = {0};
+    return worker->pid && waitid(P_PID, (id_t)worker->pid, &event, events | WNOHANG) == 0 && event.si_pid;
 }
 
 /* A rank stops itself on a fatal signal, since a dead process no longer shows what it held. */
 static void let_die_if_stopped(struct worker *worker)
 {
-    siginfo_t stop = {0};
-    if (worker->pid && waitid(P_PID, (id_t)worker->pid, &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid) {
-        shared_files_note(worker->pid, &worker->shared_files);
-        kill(worker->pid, SIGCONT);
-    }
+    if (!has_event(worker, WSTOPPED))
+        return;
+
+    shared_files_note(worker->pid, &worker->shared_files);
+    (void)kill(worker->pid, SIGCONT);
 }
 
-/* By waitpid, because a child of the worker may hold its socket open. */
+/* A closed socket would not do as the sign of death, because a child of the worker may hold it open. */
 static bool reap(struct worker *worker, int *status)
 {
-    siginfo_t death = {0};
-    if (!worker->pid || waitid(P_PID, (id_t)worker->pid, &death, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-        !death.si_pid)
+    if (!has_event(worker, WEXITED | WNOWAIT))
         return false;
-    kill(-worker->pid, SIGKILL); /* While it is a zombie, its group's number is still its own. */
-    waitpid(worker->pid, status, 0);
+
+    (void)kill(-worker->pid, SIGKILL); /* While it is a zombie, its group's number is still its own. */
+    (void)waitpid(worker->pid, status, 0);
     worker->pid = 0;
+
     vec_each (path, &worker->shared_files)
-        unlink(*path);
+        (void)unlink(*path);
     return true;
 }
 
@@ -242,10 +266,12 @@ void worker_advance(struct worker *worker)
     struct step *step = worker_busy_with(worker);
     int status = 0;
     let_die_if_stopped(worker);
-    bool died = reap(worker, &status);
+    bool has_died = reap(worker, &status);
+
     take_replies(worker, step);
     take_output(worker, step);
-    if (died) {
+
+    if (has_died) {
         end_line(worker, step);
         take_replies(worker, step); /* The first read may only have reported the reset. */
         if (step && step->outcome == OUTCOME_PENDING)
@@ -253,21 +279,42 @@ void worker_advance(struct worker *worker)
         close_once(&worker->socket);
         close_once(&worker->output);
     }
-    send_next_command(worker);
+    advance_queue(worker);
 }
 
 void worker_abandon(struct worker *worker, enum outcome outcome)
 {
     struct step *step = worker_busy_with(worker);
-    worker->has_failed = true;
     if (step)
         step->outcome = outcome;
+
+    worker->has_failed = true;
+    if (outcome == OUTCOME_STALLED || outcome == OUTCOME_TIMED_OUT)
+        worker->has_hung = true;
+
     if (worker->pid) {
         shared_files_note(worker->pid, &worker->shared_files);
-        kill(-worker->pid, SIGKILL);
-        kill(worker->pid, SIGKILL);
+        (void)kill(-worker->pid, SIGKILL);
+        (void)kill(worker->pid, SIGKILL);
     }
-    send_next_command(worker);
+    advance_queue(worker);
+}
+
+/* Slow is not broken: if most of the time went into reading libraries, the GPU never had its chance. */
+void worker_time_out(struct worker *worker)
+{
+    struct step *step = worker_busy_with(worker);
+    double seconds_loading = worker->seconds_loading + step->seconds_loading;
+    double seconds_in_all = clock_now() - worker->started;
+
+    if (!is_loading(worker, step) && seconds_loading <= seconds_in_all / 2) {
+        worker_abandon(worker, OUTCOME_TIMED_OUT);
+        return;
+    }
+
+    step->detail = "the time ran out on reading the job's libraries; if the disk is slow, raise --timeout";
+    worker->why_unusable = step->detail;
+    worker_abandon(worker, OUTCOME_UNCHECKED);
 }
 
 void worker_dismiss(struct worker *worker)
@@ -275,5 +322,5 @@ void worker_dismiss(struct worker *worker)
     if (worker->has_failed || worker->why_unusable || worker_busy_with(worker))
         worker_abandon(worker, OUTCOME_NOT_RUN);
     else if (worker->socket >= 0)
-        shutdown(worker->socket, SHUT_WR);
+        (void)shutdown(worker->socket, SHUT_WR);
 }

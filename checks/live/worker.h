@@ -7,15 +7,26 @@
 #include <sys/types.h>
 
 struct worker {
-    pid_t pid; /* 0 once it is reaped, or if it never started */
-    int socket, output;
+    int number;  /* for --verbose */
+    pid_t pid;   /* 0 once it is reaped, or if it never started */
+    pid_t group; /* 0 once its own children are reaped too */
+    int socket;
+    int output;
+
     step_vec steps;
     size_t current;
     const char *why_unusable; /* It could not start. */
     bool has_failed;          /* Its context may be poisoned, so it gets no more steps. */
     bool has_replied;
+    bool has_hung;
+
+    double started;
+    double seconds_loading;    /* spent on reading libraries, and not on the GPU */
+    uint64_t oom_kills_before; /* the kernel's count, before the worker started */
+
     char line[MAX_LINE_LENGTH];
     size_t line_length;
+    size_t lines_traced;
     string_vec shared_files; /* NCCL's, to be removed once it is dead */
 };
 
@@ -29,5 +40,7 @@ struct step *worker_busy_with(const struct worker *worker);
 void worker_advance(struct worker *worker);
 /* Ends the step in progress with OUTCOME, and kills the worker. */
 void worker_abandon(struct worker *worker, enum outcome outcome);
+/* Ends the step in progress because the deadline has passed. */
+void worker_time_out(struct worker *worker);
 /* Tells an idle worker to exit. */
 void worker_dismiss(struct worker *worker);

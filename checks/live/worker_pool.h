@@ -18,6 +18,7 @@ struct worker_pool {
     worker_vec workers;
     double deadline;
     const struct pool_observer *observer;
+    uint64_t oom_kills_before;
 };
 
 struct worker_pool *pool_new(double deadline, const struct pool_observer *observer);
@@ -26,7 +27,7 @@ void pool_move_deadline(struct worker_pool *pool, double deadline);
 
 enum patience { WAIT_FOR_ALL, STOP_AT_FIRST_FAILURE };
 
-/* Keeps every worker going until STEPS have ended. Returns the first of them that did not succeed. */
+/* Keeps every worker going until STEPS have ended. If some did not succeed, returns the likeliest cause. */
 const struct step *pool_wait(struct worker_pool *pool, const step_vec *steps, enum patience patience,
                              const char *activity);
 /* The same, but it also returns once FD is readable, with the steps still pending. -1 is no descriptor. */
@@ -37,5 +38,6 @@ const struct step *pool_wait_for(struct worker_pool *pool, struct step *step, co
  */
 void pool_poll(struct worker_pool *pool, struct pollfd *extra, size_t extra_count, double until);
 
-/* Ends WORKERS and reaps them, so that their GPUs are free. Returns how many outlived SIGKILL. */
+/* Ends WORKERS and reaps them, so that their GPUs are free. It waits for them until the deadline, and for
+ * some seconds in any case. Returns how many are still there. */
 size_t pool_dismiss(struct worker_pool *pool, const worker_vec *workers);

@@ -2,21 +2,28 @@
 
 #include <stddef.h>
 
+bool cuda_status_is_of_mps(int64_t status)
+{
+    return status >= CUDA_FIRST_MPS_ERROR && status <= CUDA_LAST_MPS_ERROR;
+}
+
 const char *cuda_status_meaning(int64_t status)
 {
-    enum { FIRST_MPS_ERROR = 805, LAST_MPS_ERROR = 810 };
-    if (status >= FIRST_MPS_ERROR && status <= LAST_MPS_ERROR)
+    if (cuda_status_is_of_mps(status))
         return "the MPS daemon is down, or has reached its limit of clients";
+
     switch (status) {
     case CUDA_OUT_OF_MEMORY:
         return "the address space is limited (ulimit -v), or the GPU's memory is full";
-    case 3:
+    case CUDA_NOT_INITIALIZED:
         return "the kernel's HMM support is faulty; load nvidia_uvm with uvm_disable_hmm=1";
-    case 102:
+    case CUDA_DEVICE_NOT_LICENSED:
         return "the vGPU has no licence";
-    case 304:
-        return "a sandbox has blocked one of the driver's system calls";
-    case 999:
+    case CUDA_OPERATING_SYSTEM:
+        return "a sandbox, or a limit on threads or open files, has blocked one of the driver's system calls";
+    case CUDA_SYSTEM_NOT_READY:
+        return "Fabric Manager is not running, or a confidential GPU has not been set ready";
+    case CUDA_UNKNOWN:
         return "nvidia_uvm is not loaded, or a GPU is wedged";
     default:
         return NULL;

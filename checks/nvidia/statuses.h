@@ -1,28 +1,38 @@
 /* The status codes that change a verdict. Sources: cuda.h, cudnn.h, cublas_api.h and nvml.h. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
     CUDA_OUT_OF_MEMORY = 2,
+    CUDA_NOT_INITIALIZED = 3,
     CUDA_STUB_LIBRARY = 34,
     CUDA_DEVICE_UNAVAILABLE = 46,
     CUDA_NO_DEVICE = 100,
     CUDA_INVALID_DEVICE = 101,
+    CUDA_DEVICE_NOT_LICENSED = 102,
     CUDA_NO_BINARY_FOR_GPU = 209,
     CUDA_ECC_UNCORRECTABLE = 214,
     CUDA_JIT_COMPILER_NOT_FOUND = 221,
+    CUDA_PTX_TOO_NEW = 222,
     CUDA_JIT_DISABLED = 223,
+    CUDA_OPERATING_SYSTEM = 304,
     CUDA_SYSTEM_NOT_READY = 802,
     CUDA_DRIVER_MISMATCH = 803,
     CUDA_COMPAT_UNSUPPORTED = 804,
+    CUDA_FIRST_MPS_ERROR = 805,
+    CUDA_LAST_MPS_ERROR = 810,
+    CUDA_UNKNOWN = 999,
 
     /* The numbers of cuDNN 9 are all 1000 or more, so they never meet those of 7 and 8. */
+    CUDNN_8_NOT_INITIALIZED = 1,
     CUDNN_8_ALLOC_FAILED = 2,
     CUDNN_8_ARCH_MISMATCH = 6,
     CUDNN_8_NOT_SUPPORTED = 9,
     CUDNN_8_PREREQUISITE_MISSING = 11,
     CUDNN_8_VERSION_MISMATCH = 14,
+    CUDNN_9_NOT_INITIALIZED = 1001,
     CUDNN_9_VERSION_MISMATCH = 1002,
     CUDNN_9_SUBLIBRARY_LOADING_FAILED = 1008,
     CUDNN_9_NOT_SUPPORTED = 3000,
@@ -32,6 +42,7 @@ enum {
     CUDNN_9_PREREQUISITE_MISSING = 3008,
     CUDNN_9_SUBLIBRARY_UNAVAILABLE = 3009,
     CUDNN_9_INTERNAL_ERROR = 4000,
+    CUDNN_9_HOST_ALLOCATION_FAILED = 4003,
     CUDNN_9_DEVICE_ALLOCATION_FAILED = 4004,
 
     CUBLAS_ALLOC_FAILED = 3,
@@ -44,11 +55,25 @@ enum {
     NVML_FABRIC_COMPLETED = 3,
     NVML_RECOVERY_RESET = 1,
     NVML_RECOVERY_REBOOT = 2,
+    NVML_RECOVERY_DRAIN_P2P = 3,
     NVML_RECOVERY_DRAIN_AND_RESET = 4,
     NVML_SLOWDOWN_HARDWARE = 0x8,
     NVML_SLOWDOWN_THERMAL = 0x20 | 0x40,
     NVML_SLOWDOWN_POWER_BRAKE = 0x80,
+    NVML_SLOWEST_WORKING_STATE = 2, /* CUDA work runs in P0 to P2. A higher state is an idle one. */
+
+    /* The fabric's health mask is a row of small fields, in which 0 means "not supported". */
+    NVML_FABRIC_FLAG_BITS = 0x3,
+    NVML_FABRIC_FLAG_IS_SET = 1,
+    NVML_FABRIC_DEGRADED_SHIFT = 0,
+    NVML_FABRIC_ROUTE_RECOVERY_SHIFT = 2,
+    NVML_FABRIC_ROUTE_UNHEALTHY_SHIFT = 4,
+    NVML_FABRIC_TIMEOUT_RECOVERY_SHIFT = 6,
+    NVML_FABRIC_CONFIGURATION_SHIFT = 8,
+    NVML_FABRIC_CONFIGURATION_BITS = 0xf,
+    NVML_FABRIC_CONFIGURATION_IS_CORRECT = 1,
 };
 
+bool cuda_status_is_of_mps(int64_t status);
 /* The usual cause of a driver status whose name does not give it away, or NULL. */
 const char *cuda_status_meaning(int64_t status);

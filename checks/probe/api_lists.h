@@ -32,14 +32,23 @@
                                            unsigned, unsigned, CUstream, void **, void **)) \
     X(REQUIRED, CUresult, cuStreamCreate, (CUstream *, unsigned)) \
     X(REQUIRED, CUresult, cuStreamQuery, (CUstream)) \
-    X(REQUIRED, CUresult, cuStreamSynchronize, (CUstream))
+    X(REQUIRED, CUresult, cuStreamSynchronize, (CUstream)) \
+    /* Only the speed test needs the rest. */ \
+    X(OPTIONAL, CUresult, cuMemAllocHost_v2, (void **, size_t)) \
+    X(OPTIONAL, CUresult, cuMemFreeHost, (void *)) \
+    X(OPTIONAL, CUresult, cuMemcpyHtoDAsync_v2, (CUdeviceptr, const void *, size_t, CUstream)) \
+    X(OPTIONAL, CUresult, cuMemcpyDtoHAsync_v2, (void *, CUdeviceptr, size_t, CUstream)) \
+    X(OPTIONAL, CUresult, cuEventCreate, (CUevent *, unsigned)) \
+    X(OPTIONAL, CUresult, cuEventRecord, (CUevent, CUstream)) \
+    X(OPTIONAL, CUresult, cuEventElapsedTime, (float *, CUevent, CUevent))
 
 #define CUDA_TYPES(X) \
     X(CUresult, int) X(CUdevice, int) X(CUdevice_attribute, int) X(CUdeviceptr, unsigned long long) \
-    X(CUuuid, struct uuid) X(CUcontext, void *) X(CUmodule, void *) X(CUfunction, void *) X(CUstream, void *)
+    X(CUuuid, struct uuid) X(CUcontext, void *) X(CUmodule, void *) X(CUfunction, void *) X(CUstream, void *) \
+    X(CUevent, void *)
 
 #define CUDA_CONSTANTS(X) \
-    X(CUDA_ERROR_NOT_READY, 600) \
+    X(CUDA_ERROR_NOT_READY, 600) X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)
 
 struct uuid { unsigned char bytes[16]; };
@@ -47,6 +56,7 @@ struct uuid { unsigned char bytes[16]; };
 /* The legacy convolution calls, which cuDNN 7, 8 and 9 all have. */
 #define CUDNN_CALLS(X) \
     X(REQUIRED, size_t, cudnnGetVersion, (void)) \
+    X(OPTIONAL, size_t, cudnnGetCudartVersion, (void)) \
     X(REQUIRED, const char *, cudnnGetErrorString, (cudnnStatus_t)) \
     X(REQUIRED, cudnnStatus_t, cudnnCreate, (cudnnHandle_t *)) \
     X(REQUIRED, cudnnStatus_t, cudnnSetStream, (cudnnHandle_t, CUstream)) \
@@ -150,10 +160,16 @@ struct nccl_id { unsigned char bytes[128]; };
       (nvmlDevice_t, nvmlMemoryErrorType_t, nvmlEccCounterType_t, unsigned long long *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetRemappedRows, (nvmlDevice_t, unsigned *, unsigned *, unsigned *, unsigned *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetRetiredPagesPendingStatus, (nvmlDevice_t, nvmlEnableState_t *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetSramEccErrorStatus, (nvmlDevice_t, nvmlEccSramErrorStatus_t *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetUnrepairableMemoryFlag_v1, (nvmlDevice_t, nvmlUnrepairableMemoryStatus_v1_t *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetPerformanceState, (nvmlDevice_t, nvmlPstates_t *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetCurrentClocksEventReasons, (nvmlDevice_t, unsigned long long *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetCurrentClocksThrottleReasons, (nvmlDevice_t, unsigned long long *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetCurrPcieLinkWidth, (nvmlDevice_t, unsigned *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetMaxPcieLinkWidth, (nvmlDevice_t, unsigned *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetPcieReplayCounter, (nvmlDevice_t, unsigned *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetNvLinkState, (nvmlDevice_t, unsigned, nvmlEnableState_t *)) \
+    X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetGpuFabricInfoV, (nvmlDevice_t, nvmlGpuFabricInfoV_t *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetGpuFabricInfo, (nvmlDevice_t, nvmlGpuFabricInfo_t *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetMigMode, (nvmlDevice_t, unsigned *, unsigned *)) \
     X(OPTIONAL, nvmlReturn_t, nvmlDeviceGetMigDeviceHandleByIndex, (nvmlDevice_t, unsigned, nvmlDevice_t *)) \
@@ -162,14 +178,30 @@ struct nccl_id { unsigned char bytes[128]; };
 #define NVML_TYPES(X) \
     X(nvmlReturn_t, int) X(nvmlMemoryErrorType_t, int) X(nvmlEccCounterType_t, int) X(nvmlEnableState_t, int) \
     X(nvmlDevice_t, void *) X(nvmlMemory_t, struct nvml_memory) X(nvmlGpuFabricInfo_t, struct nvml_fabric) \
-    X(nvmlFieldValue_t, struct nvml_field)
+    X(nvmlFieldValue_t, struct nvml_field) X(nvmlPstates_t, int) X(nvmlEccSramErrorStatus_t, struct nvml_sram) \
+    X(nvmlGpuFabricInfoV_t, struct nvml_fabric_v3) X(nvmlUnrepairableMemoryStatus_v1_t, struct nvml_unrepairable)
 
 #define NVML_CONSTANTS(X) \
     X(NVML_MEMORY_ERROR_TYPE_UNCORRECTED, 1) X(NVML_VOLATILE_ECC, 0) X(NVML_FI_DEV_GET_GPU_RECOVERY_ACTION, 230) \
-    X(NVML_ERROR_GPU_IS_LOST, 15) X(NVML_ERROR_RESET_REQUIRED, 16) X(NVML_DEVICE_UUID_V2_BUFFER_SIZE, 96)
+    X(NVML_ERROR_GPU_IS_LOST, 15) X(NVML_ERROR_RESET_REQUIRED, 16) X(NVML_DEVICE_UUID_V2_BUFFER_SIZE, 96) \
+    X(NVML_ERROR_INVALID_ARGUMENT, 2) X(NVML_ERROR_NOT_SUPPORTED, 3) \
+    /* A structure's version is its size, with the version's number in the top byte. */ \
+    X(nvmlGpuFabricInfo_v2, 36 | 2 << 24) X(nvmlEccSramErrorStatus_v1, 104 | 1 << 24)
 
 struct nvml_memory { unsigned long long total, free, used; };
 struct nvml_fabric { unsigned char clusterUuid[16]; int status; unsigned cliqueId; unsigned char state; };
+/* Version 2, which more drivers know, is the same without the last field. */
+struct nvml_fabric_v3 {
+    unsigned version;
+    unsigned char clusterUuid[16];
+    int status;
+    unsigned cliqueId;
+    unsigned char state;
+    unsigned healthMask;
+    unsigned char healthSummary;
+};
+struct nvml_sram { unsigned version; unsigned long long counters[11]; unsigned bThresholdExceeded; };
+struct nvml_unrepairable { unsigned bUnrepairableMemory; };
 struct nvml_field {
     unsigned fieldId, scopeId;
     long long timestamp, latencyUsec;

@@ -1,5 +1,7 @@
 #include "calls.h"
 
+#include "base/clock.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdarg.h>
@@ -12,9 +14,17 @@ enum { MAX_FILES = 256 };
 
 static char *files[MAX_FILES];
 static size_t file_count;
+
 static const char *current_call = "";
+static double call_began;
+
 static struct wire_record ending;
-static size_t ending_size;
+static size_t ending_size; /* 0 until the command has failed */
+
+bool command_has_failed(void)
+{
+    return ending_size > 0;
+}
 
 static void send_bytes(const struct wire_record *record, size_t size)
 {
@@ -47,11 +57,16 @@ void call_begins(const char *name)
 {
     blame_call(name);
     reply(WIRE_CALLING, 0, 0, name, NULL);
+    call_began = clock_monotonic();
 }
 
 int call_returns(int status)
 {
-    reply(WIRE_RETURNED, 0, status, current_call, NULL);
+    double microseconds = (clock_monotonic() - call_began) * 1e6;
+    if (microseconds > INT32_MAX)
+        microseconds = INT32_MAX;
+
+    reply(WIRE_RETURNED, (int32_t)microseconds, status, current_call, NULL);
     return status;
 }
 
@@ -60,51 +75,69 @@ bool command_fails(enum wire_ending how, int64_t status, const char *format, ...
     char detail[WIRE_TEXT_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(detail, sizeof detail, format, arguments);
+    (void)vsnprintf(detail, sizeof detail, format, arguments);
     va_end(arguments);
-    if (!ending_size || (ending.index == WIRE_UNSUPPORTED && how != WIRE_UNSUPPORTED))
+
+    bool is_worse = ending.index == WIRE_UNSUPPORTED && how != WIRE_UNSUPPORTED;
+    if (!command_has_failed() || is_worse)
         ending_size = wire_encode(&ending, WIRE_DONE, (int32_t)how, status, current_call, detail);
     return false;
 }
 
 void command_finish(void)
 {
-    if (!ending_size)
+    if (!command_has_failed())
         ending_size = wire_encode(&ending, WIRE_DONE, WIRE_SUCCEEDED, 0, NULL, NULL);
     send_bytes(&ending, ending_size);
+
     ending_size = 0;
-    while (file_count)
-        free(files[--file_count]);
+    for (size_t i = 0; i < file_count; i++)
+        free(files[i]);
+    file_count = 0;
 }
 
 void files_add(const char *path)
 {
-    char *copy = file_count < MAX_FILES ? strdup(path) : NULL;
-    if (copy)
-        files[file_count++] = copy;
-    else
-        command_fails(WIRE_CANNOT_LOAD, 0, "more than %d files to open", MAX_FILES);
+    char *copy = NULL;
+    if (file_count < MAX_FILES)
+        copy = strdup(path);
+    if (!copy) {
+        (void)command_fails(WIRE_CANNOT_LOAD, 0, "more than %d files to open", MAX_FILES);
+        return;
+    }
+
+    files[file_count] = copy;
+    file_count++;
+}
+
+static bool bind_calls(void *library, void *api, const struct binding *bindings, size_t count)
+{
+    for (const struct binding *binding = bindings; binding < bindings + count; binding++) {
+        void *address = dlsym(library, binding->name);
+        if (!address && binding->need == REQUIRED)
+            return command_fails(WIRE_CANNOT_LOAD, 0, "%s has no %s", files[file_count - 1], binding->name);
+        memcpy((char *)api + binding->offset, &address, sizeof address); /* ISO C has no cast for this. */
+    }
+
+    (void)dlerror(); /* cuDNN 8.4 would take a leftover error for its own. */
+    return true;
 }
 
 bool files_open_and_bind(void *api, const struct binding *bindings, size_t count)
 {
+    if (command_has_failed())
+        return false;
+
     void *library = NULL;
-    for (size_t i = 0; i < file_count && !ending_size; i++) {
-        call_begins("dlopen");
+    for (size_t i = 0; i < file_count; i++) {
+        call_begins(WIRE_LOADING_CALL);
         library = dlopen(files[i], RTLD_LAZY | RTLD_LOCAL);
         if (!library)
             return command_fails(WIRE_CANNOT_LOAD, 0, "%s", dlerror());
-        call_returns(0);
+        (void)call_returns(0);
     }
-    for (size_t i = 0; library && i < count && !ending_size; i++) {
-        void *address = dlsym(library, bindings[i].name);
-        if (!address && bindings[i].need == REQUIRED)
-            return command_fails(WIRE_CANNOT_LOAD, 0, "%s has no %s", files[file_count - 1],
-                                 bindings[i].name);
-        memcpy((char *)api + bindings[i].offset, &address, sizeof address); /* ISO C has no cast for this. */
-    }
-    dlerror(); /* cuDNN 8.4 would take a leftover error for its own. */
-    return !ending_size;
+
+    return !library || bind_calls(library, api, bindings, count);
 }
 
 static int report_if_nvidia(struct dl_phdr_info *object, size_t size, void *unused)
@@ -112,11 +145,11 @@ static int report_if_nvidia(struct dl_phdr_info *object, size_t size, void *unus
     (void)size;
     (void)unused;
     if (strstr(object->dlpi_name, "/libcu") || strstr(object->dlpi_name, "/libnccl"))
-        report_text("mapped", 0, object->dlpi_name);
+        report_text(FACT_MAPPED_FILE, 0, object->dlpi_name);
     return 0;
 }
 
 void files_report_mapped(void)
 {
-    dl_iterate_phdr(report_if_nvidia, NULL);
+    (void)dl_iterate_phdr(report_if_nvidia, NULL);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "api_lists.h"
+#include "facts.h"
 #include "wire.h"
 
 enum need { OPTIONAL, REQUIRED };
@@ -33,10 +34,11 @@ int call_returns(int status);
 /* Gives the status of a call. */
 #define CALL(api, name, ...) (call_begins(#name), call_returns((api).name(__VA_ARGS__)))
 
-/* Records how the command ends, in the last call that began, unless a failure is already recorded. Always
- * false. */
+/* Records that the command failed in the last call that began, and returns false. Only the first failure
+ * counts, except that a real one replaces WIRE_UNSUPPORTED. */
 bool command_fails(enum wire_ending ending, int64_t status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+bool command_has_failed(void);
 void command_finish(void);
 /* Names the call that a later failure belongs to. */
 void blame_call(const char *name);

@@ -10,6 +10,20 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static void run_test(enum live_test test, enum wire_extent extent)
+{
+#define AS_TEST_ENTRY(constant, name, stem, ...) [TEST_##constant] = test_##stem,
+    static void (*const tests[TEST_COUNT])(enum wire_extent) = {GPU_TESTS(AS_TEST_ENTRY)};
+
+    if (test >= TEST_COUNT || !tests[test]) {
+        (void)command_fails(WIRE_CANNOT_LOAD, 0, "the probe does not know test %u", test);
+        return;
+    }
+
+    tests[test](extent);
+    driver_report_free_memory();
+}
+
 static void obey(const struct wire_record *command)
 {
     switch (command->kind) {
@@ -19,14 +33,8 @@ static void obey(const struct wire_record *command)
     case WIRE_ATTACH:
         driver_attach(command->index);
         break;
-    case WIRE_TEST_CUDA:
-        test_cuda();
-        break;
-    case WIRE_TEST_CUDNN:
-        test_cudnn();
-        break;
-    case WIRE_TEST_CUBLAS:
-        test_cublas();
+    case WIRE_TEST:
+        run_test((enum live_test)command->index, (enum wire_extent)command->value);
         break;
     case WIRE_NCCL_MAKE_ID:
         nccl_make_id();
@@ -53,23 +61,29 @@ static void obey(const struct wire_record *command)
         resolve_host(command->text);
         break;
     default:
-        command_fails(WIRE_CANNOT_LOAD, 0, "the probe does not know command %u", command->kind);
+        (void)command_fails(WIRE_CANNOT_LOAD, 0, "the probe does not know command %u", command->kind);
     }
+
     files_report_mapped();
     command_finish();
 }
 
 int main(void)
 {
-    setvbuf(stdout, NULL, _IONBF, 0); /* NCCL logs here, and its last lines matter most. */
+    (void)setvbuf(stdout, NULL, _IONBF, 0); /* NCCL logs here, and its last lines matter most. */
+
     for (;;) {
         struct wire_record command;
         ssize_t size = recv(WIRE_DESCRIPTOR, &command, sizeof command, 0);
         if (size < 0 && errno == EINTR)
             continue;
+
         /* No destructors: they can hang, and the kernel frees the GPU without them. */
-        if (size <= 0 || !wire_is_valid(&command, (size_t)size))
-            _exit(size ? EXIT_FAILURE : EXIT_SUCCESS);
+        if (size == 0)
+            _exit(EXIT_SUCCESS);
+        if (size < 0 || !wire_is_valid(&command, (size_t)size))
+            _exit(EXIT_FAILURE);
+
         if (command.kind == WIRE_FILE)
             files_add(command.text);
         else

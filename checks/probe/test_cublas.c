@@ -1,51 +1,32 @@
 /* One small matrix product in FP32 and one in FP16, against a reference on the host. */
+#include "blas.h"
 #include "commands.h"
-#include "exact.h"
 
-CUBLAS_TYPES(AS_TYPEDEF)
-enum { CUBLAS_CONSTANTS(AS_CONSTANT) };
-
-static struct api {
-    CUBLAS_CALLS(AS_FIELD)
-} cublas;
-static const struct binding bindings[] = {CUBLAS_CALLS(AS_BINDING)};
-
-/* All different, and in eights for the tensor cores. Matrices are column-major. */
+/* All different, and in eights for the tensor cores. */
 enum { M = 32, N = 24, K = 40 };
 
-static bool succeeded(cublasStatus_t status)
+static bool check_product(enum precision precision)
 {
-    return !status ||
-           command_fails(status == CUBLAS_STATUS_NOT_SUPPORTED ? WIRE_UNSUPPORTED : WIRE_CALL_FAILED, status,
-                         "%s", cublas.cublasGetStatusName ? cublas.cublasGetStatusName(status) : "");
-}
-
-#define CUBLAS(name, ...) succeeded(CALL(cublas, name, __VA_ARGS__))
-
-static bool multiply(cublasHandle_t handle, enum precision precision)
-{
-    static const float one = 1, zero = 0;
-    static struct exact_array a, b, expected;
+    static struct exact_array a;
+    static struct exact_array b;
     if (!exact_create(&a, precision, (size_t)M * K, 1) || !exact_create(&b, precision, (size_t)K * N, 2))
         return false;
+
+    static struct exact_array expected;
     expected = (struct exact_array){.precision = precision, .count = (size_t)M * N};
     for (int column = 0; column < N; column++)
         for (int row = 0; row < M; row++)
             for (int k = 0; k < K; k++)
                 expected.values[column * M + row] += a.values[k * M + row] * b.values[column * K + k];
 
-    cudaDataType type = precision == FP16 ? CUDA_R_16F : CUDA_R_32F;
-    void *product;
-    return exact_allocate_result(&expected, &product) &&
-           CUBLAS(cublasSgemmEx, handle, CUBLAS_OP_N, CUBLAS_OP_N, M, N, K, &one, a.memory, type, M, b.memory,
-                  type, K, &zero, product, type, M) &&
-           exact_compare("cublasSgemmEx", &expected, product);
+    struct product product = {.precision = precision, .m = M, .n = N, .k = K, .a = a.memory, .b = b.memory};
+    return exact_allocate_result(&expected, &product.c) && blas_multiply(&product) &&
+           exact_compare(PRODUCT_CALL, &expected, product.c);
 }
 
-void test_cublas(void)
+void test_cublas(enum wire_extent extent)
 {
-    cublasHandle_t handle;
-    if (files_open_and_bind(&cublas, bindings, COUNT_OF(bindings)) && CUBLAS(cublasCreate_v2, &handle) &&
-        CUBLAS(cublasSetStream_v2, handle, stream) && multiply(handle, FP32))
-        multiply(handle, FP16);
+    (void)extent;
+    if (blas_start() && check_product(FP32))
+        (void)check_product(FP16);
 }

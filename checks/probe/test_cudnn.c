@@ -17,7 +17,13 @@ static const struct binding bindings[] = {ALL_CALLS(AS_BINDING)};
 enum { N = 2, C = 8, H = 5, W = 7, K = 16, R = 3, S = 2, PAD_H = 1, PAD_W = 0 };
 enum { P = H + 2 * PAD_H - R + 1, Q = W + 2 * PAD_W - S + 1 };
 enum operand { INPUT, FILTER, OUTPUT, OPERANDS };
-static const int shapes[OPERANDS][4] = {{N, C, H, W}, {K, C, R, S}, {N, K, P, Q}};
+
+static const struct shape {
+    int outer; /* images, or for the filter, output channels */
+    int channels;
+    int rows;
+    int columns;
+} shapes[OPERANDS] = {[INPUT] = {N, C, H, W}, [FILTER] = {K, C, R, S}, [OUTPUT] = {N, K, P, Q}};
 
 struct convolution {
     enum precision precision;
@@ -30,32 +36,56 @@ struct convolution {
 static const struct pass {
     const char *name;
     enum operand result;
-    int algorithms[3], algorithm_count;
+    int algorithms[3];
+    int algorithm_count;
 } passes[] = {
-    {"cudnnConvolutionForward",
-     OUTPUT,
-     {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM},
-     2},
-    {"cudnnConvolutionBackwardData",
-     INPUT,
-     {CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0},
-     2},
-    {"cudnnConvolutionBackwardFilter",
-     FILTER,
-     {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0,
-      CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3},
-     3},
+    {
+        .name = "cudnnConvolutionForward",
+        .result = OUTPUT,
+        .algorithms = {CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM,
+                       CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM},
+        .algorithm_count = 2,
+    },
+    {
+        .name = "cudnnConvolutionBackwardData",
+        .result = INPUT,
+        .algorithms = {CUDNN_CONVOLUTION_BWD_DATA_ALGO_1, CUDNN_CONVOLUTION_BWD_DATA_ALGO_0},
+        .algorithm_count = 2,
+    },
+    {
+        .name = "cudnnConvolutionBackwardFilter",
+        .result = FILTER,
+        .algorithms = {CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_0,
+                       CUDNN_CONVOLUTION_BWD_FILTER_ALGO_3},
+        .algorithm_count = 3,
+    },
+};
+
+/* FP16 runs as NHWC, which is what tensor cores and real jobs use. */
+static const struct layout {
+    cudnnDataType_t type;
+    cudnnTensorFormat_t format;
+    cudnnMathType_t math;
+} layouts[] = {
+    [FP32] = {.type = CUDNN_DATA_FLOAT, .format = CUDNN_TENSOR_NCHW, .math = CUDNN_DEFAULT_MATH},
+    [FP16] = {.type = CUDNN_DATA_HALF, .format = CUDNN_TENSOR_NHWC, .math = CUDNN_TENSOR_OP_MATH},
 };
 
 static cudnnHandle_t handle;
 
 static bool succeeded(cudnnStatus_t status)
 {
+    if (!status)
+        return true;
+
     char reason[512] = "";
-    if (status && cudnn.cudnnGetLastErrorString)
+    if (cudnn.cudnnGetLastErrorString)
         cudnn.cudnnGetLastErrorString(reason, sizeof reason - 1);
-    return !status || command_fails(WIRE_CALL_FAILED, status, "%s%s%s", cudnn.cudnnGetErrorString(status),
-                                    *reason ? ": " : "", reason);
+
+    const char *name = cudnn.cudnnGetErrorString(status);
+    if (*reason)
+        return command_fails(WIRE_CALL_FAILED, status, "%s: %s", name, reason);
+    return command_fails(WIRE_CALL_FAILED, status, "%s", name);
 }
 
 #define CUDNN(name, ...) succeeded(CALL(cudnn, name, __VA_ARGS__))
@@ -68,42 +98,62 @@ static bool means_try_another(cudnnStatus_t status)
            (status > CUDNN_9_SUBLIBRARY_UNAVAILABLE && status < CUDNN_9_INTERNAL_ERROR);
 }
 
-/* FP16 runs as NHWC, which is what tensor cores and real jobs use. */
-static size_t place(enum precision precision, enum operand operand, int outer, int channel, int row,
+static int index_of(enum precision precision, enum operand operand, int outer, int channel, int row,
                     int column)
 {
-    const int *shape = shapes[operand];
-    int index = precision == FP16 ? ((outer * shape[2] + row) * shape[3] + column) * shape[1] + channel
-                                  : ((outer * shape[1] + channel) * shape[2] + row) * shape[3] + column;
-    return (size_t)index;
+    const struct shape *shape = &shapes[operand];
+
+    if (layouts[precision].format == CUDNN_TENSOR_NHWC)
+        return ((outer * shape->rows + row) * shape->columns + column) * shape->channels + channel;
+    return ((outer * shape->channels + channel) * shape->rows + row) * shape->columns + column;
+}
+
+/* Each tap of the filter joins one element of each operand. Adds the product of two of them to the third. */
+static void add_taps(const struct convolution *convolution, enum operand result, int output,
+                     struct exact_array *expected)
+{
+    enum precision precision = convolution->precision;
+    enum operand first = (result + 1) % OPERANDS;
+    enum operand second = (result + 2) % OPERANDS;
+    int n = output / (K * P * Q);
+    int k = output / (P * Q) % K;
+    int p = output / Q % P;
+    int q = output % Q;
+
+    for (int tap = 0; tap < C * R * S; tap++) {
+        int c = tap / (R * S);
+        int r = tap / S % R;
+        int s = tap % S;
+        int h = p + r - PAD_H;
+        int w = q + s - PAD_W;
+        if (h < 0 || h >= H || w < 0 || w >= W)
+            continue;
+
+        int at[OPERANDS] = {
+            [INPUT] = index_of(precision, INPUT, n, c, h, w),
+            [FILTER] = index_of(precision, FILTER, k, c, r, s),
+            [OUTPUT] = index_of(precision, OUTPUT, n, k, p, q),
+        };
+        expected->values[at[result]] +=
+            convolution->arrays[first].values[at[first]] * convolution->arrays[second].values[at[second]];
+    }
 }
 
 static void compute_reference(const struct convolution *convolution, enum operand result,
                               struct exact_array *expected)
 {
-    enum precision precision = convolution->precision;
-    *expected = (struct exact_array){.precision = precision, .count = convolution->arrays[result].count};
-    for (int output = 0; output < N * K * P * Q; output++) {
-        int n = output / (K * P * Q), k = output / (P * Q) % K, p = output / Q % P, q = output % Q;
-        for (int tap = 0; tap < C * R * S; tap++) {
-            int c = tap / (R * S), r = tap / S % R, s = tap % S, h = p + r - PAD_H, w = q + s - PAD_W;
-            if (h < 0 || h >= H || w < 0 || w >= W)
-                continue;
-            size_t at[OPERANDS] = {place(precision, INPUT, n, c, h, w), place(precision, FILTER, k, c, r, s),
-                                   place(precision, OUTPUT, n, k, p, q)};
-            size_t a = (result + 1) % OPERANDS, b = (result + 2) % OPERANDS;
-            expected->values[at[result]] +=
-                convolution->arrays[a].values[at[a]] * convolution->arrays[b].values[at[b]];
-        }
-    }
+    *expected =
+        (struct exact_array){.precision = convolution->precision, .count = convolution->arrays[result].count};
+    for (int output = 0; output < N * K * P * Q; output++)
+        add_taps(convolution, result, output, expected);
 }
 
-static bool describe(struct convolution *convolution, enum precision precision)
+static bool describe(struct convolution *convolution)
 {
-    cudnnDataType_t type = precision == FP16 ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT;
-    cudnnTensorFormat_t format = precision == FP16 ? CUDNN_TENSOR_NHWC : CUDNN_TENSOR_NCHW;
+    cudnnDataType_t type = layouts[convolution->precision].type;
+    cudnnTensorFormat_t format = layouts[convolution->precision].format;
     void **descriptors = convolution->descriptors;
-    convolution->precision = precision;
+
     return CUDNN(cudnnCreateTensorDescriptor, &descriptors[INPUT]) &&
            CUDNN(cudnnSetTensor4dDescriptor, descriptors[INPUT], format, type, N, C, H, W) &&
            CUDNN(cudnnCreateTensorDescriptor, &descriptors[OUTPUT]) &&
@@ -113,15 +163,16 @@ static bool describe(struct convolution *convolution, enum precision precision)
            CUDNN(cudnnCreateConvolutionDescriptor, &convolution->settings) &&
            CUDNN(cudnnSetConvolution2dDescriptor, convolution->settings, PAD_H, PAD_W, 1, 1, 1, 1,
                  CUDNN_CROSS_CORRELATION, CUDNN_DATA_FLOAT) &&
-           CUDNN(cudnnSetConvolutionMathType, convolution->settings,
-                 precision == FP16 ? CUDNN_TENSOR_OP_MATH : CUDNN_DEFAULT_MATH);
+           CUDNN(cudnnSetConvolutionMathType, convolution->settings, layouts[convolution->precision].math);
 }
 
 static cudnnStatus_t workspace_size(const struct convolution *convolution, enum operand result, int algorithm,
                                     size_t *size)
 {
-    void *x = convolution->descriptors[INPUT], *w = convolution->descriptors[FILTER],
-         *y = convolution->descriptors[OUTPUT];
+    void *x = convolution->descriptors[INPUT];
+    void *w = convolution->descriptors[FILTER];
+    void *y = convolution->descriptors[OUTPUT];
+
     if (result == OUTPUT)
         return CALL(cudnn, cudnnGetConvolutionForwardWorkspaceSize, handle, x, w, convolution->settings, y,
                     algorithm, size);
@@ -135,10 +186,13 @@ static cudnnStatus_t workspace_size(const struct convolution *convolution, enum 
 static cudnnStatus_t convolve(const struct convolution *convolution, enum operand result, int algorithm,
                               void *workspace, size_t size, void *out)
 {
-    static const float one = 1, zero = 0;
-    void *x = convolution->descriptors[INPUT], *w = convolution->descriptors[FILTER],
-         *y = convolution->descriptors[OUTPUT];
+    static const float one = 1;
+    static const float zero = 0;
+    void *x = convolution->descriptors[INPUT];
+    void *w = convolution->descriptors[FILTER];
+    void *y = convolution->descriptors[OUTPUT];
     const struct exact_array *arrays = convolution->arrays;
+
     if (result == OUTPUT)
         return CALL(cudnn, cudnnConvolutionForward, handle, &one, x, arrays[INPUT].memory, w,
                     arrays[FILTER].memory, convolution->settings, algorithm, workspace, size, &zero, y, out);
@@ -157,53 +211,88 @@ static bool run_pass(const struct convolution *convolution, const struct pass *p
     compute_reference(convolution, pass->result, &expected);
     if (!exact_allocate_result(&expected, &out))
         return false;
+
     cudnnStatus_t status = 0;
     for (int i = 0; i < pass->algorithm_count; i++) {
         size_t size = 0;
         void *workspace = NULL;
         status = workspace_size(convolution, pass->result, pass->algorithms[i], &size);
-        if (!status && !device_allocate(size, &workspace))
-            return false;
-        if (!status)
+        if (!status) {
+            if (!device_allocate(size, &workspace))
+                return false;
             status = convolve(convolution, pass->result, pass->algorithms[i], workspace, size, out);
+        }
+
         if (!means_try_another(status))
             return succeeded(status) && exact_compare(pass->name, &expected, out) && device_free(workspace);
         if (!device_free(workspace))
             return false;
     }
-    command_fails(WIRE_UNSUPPORTED, status, "%s supports none of the exact algorithms in %s", pass->name,
-                  convolution->precision == FP16 ? "FP16" : "FP32");
+
+    (void)command_fails(WIRE_UNSUPPORTED, status, "%s supports none of the exact algorithms in %s",
+                        pass->name, precision_name(convolution->precision));
     return true;
 }
 
 static bool run_passes(struct convolution *convolution)
 {
-    for (uint32_t operand = 0; operand < OPERANDS; operand++) {
-        const int *shape = shapes[operand];
-        int count = shape[0] * shape[1] * shape[2] * shape[3];
-        if (!exact_create(&convolution->arrays[operand], convolution->precision, (size_t)count, operand + 1))
+    for (enum operand operand = 0; operand < OPERANDS; operand++) {
+        const struct shape *shape = &shapes[operand];
+        int count = shape->outer * shape->channels * shape->rows * shape->columns;
+        uint32_t seed = operand + 1;
+        if (!exact_create(&convolution->arrays[operand], convolution->precision, (size_t)count, seed))
             return false;
     }
+
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         if (!run_pass(convolution, &passes[i]))
             return false;
     return true;
 }
 
-static bool parts_agree(void)
+static void report_versions(void)
 {
     call_begins("cudnnGetVersion");
-    report_number("version", 0, (int64_t)cudnn.cudnnGetVersion());
-    return (!cudnn.cudnnCnnInferVersionCheck || CUDNN(cudnnCnnInferVersionCheck, )) &&
-           (!cudnn.cudnnCnnTrainVersionCheck || CUDNN(cudnnCnnTrainVersionCheck, )) &&
-           (!cudnn.cudnnCnnVersionCheck || CUDNN(cudnnCnnVersionCheck, ));
+    size_t version = cudnn.cudnnGetVersion();
+    (void)call_returns(0);
+
+    report_number(FACT_CUDNN_VERSION, 0, (int64_t)version);
+    if (cudnn.cudnnGetCudartVersion)
+        report_number(FACT_CUDNN_RUNTIME, 0, (int64_t)cudnn.cudnnGetCudartVersion());
 }
 
-void test_cudnn(void)
+static bool parts_agree(void)
 {
-    static struct convolution single, half;
-    if (files_open_and_bind(&cudnn, bindings, COUNT_OF(bindings)) && parts_agree() &&
-        describe(&single, FP32) && describe(&half, FP16) && CUDNN(cudnnCreate, &handle) &&
-        CUDNN(cudnnSetStream, handle, stream) && run_passes(&single))
-        run_passes(&half);
+    if (cudnn.cudnnCnnInferVersionCheck && !CUDNN(cudnnCnnInferVersionCheck, ))
+        return false;
+    if (cudnn.cudnnCnnTrainVersionCheck && !CUDNN(cudnnCnnTrainVersionCheck, ))
+        return false;
+    return !cudnn.cudnnCnnVersionCheck || CUDNN(cudnnCnnVersionCheck, );
+}
+
+static bool create_handle(void)
+{
+    return CUDNN(cudnnCreate, &handle) && CUDNN(cudnnSetStream, handle, stream);
+}
+
+/* Under CUDNN_LIB_CONFIG=GRAPH_JIT_ONLY the parts that convolve are absent, so the cut-down test only makes
+ * a handle. */
+void test_cudnn(enum wire_extent extent)
+{
+    static struct convolution single;
+    static struct convolution half;
+    single.precision = FP32;
+    half.precision = FP16;
+
+    if (!files_open_and_bind(&cudnn, bindings, COUNT_OF(bindings)))
+        return;
+    report_versions();
+
+    if (extent == WIRE_CUT_DOWN_TEST) {
+        (void)create_handle();
+        return;
+    }
+
+    if (parts_agree() && describe(&single) && describe(&half) && create_handle() && run_passes(&single))
+        (void)run_passes(&half);
 }

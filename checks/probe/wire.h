@@ -8,14 +8,15 @@
 
 enum { WIRE_DESCRIPTOR = 3, WIRE_NAME_SIZE = 64, WIRE_TEXT_SIZE = 4096 };
 
+/* The name under which a worker reports the loading of a library. */
+#define WIRE_LOADING_CALL "dlopen"
+
 enum wire_kind {
     /* Commands. Each but the first is answered by one WIRE_DONE. */
     WIRE_FILE,         /* text: a library to open before the next command; the last one is its API */
     WIRE_START_DRIVER, /* value: whether to list the GPUs */
     WIRE_ATTACH,       /* index: the GPU's ordinal */
-    WIRE_TEST_CUDA,
-    WIRE_TEST_CUDNN,
-    WIRE_TEST_CUBLAS,
+    WIRE_TEST,         /* index: enum live_test; value: enum wire_extent */
     WIRE_NCCL_MAKE_ID,
     WIRE_NCCL_JOIN, /* index: rank; value: ranks; text: the id in hexadecimal */
     WIRE_NCCL_CONNECT,
@@ -27,10 +28,13 @@ enum wire_kind {
 
     /* Replies. */
     WIRE_CALLING,  /* name: the call about to be made, so that a hang or a crash has a name */
-    WIRE_RETURNED, /* name, value: its status */
+    WIRE_RETURNED, /* name; value: its status; index: the microseconds that it took */
     WIRE_FACT,     /* name, value, text; index: the GPU that it is about */
     WIRE_DONE,     /* index: enum wire_ending; name: the call; value: its status; text: the detail */
 };
+
+/* A test is cut down where the job's stack lacks what a part of it needs. */
+enum wire_extent { WIRE_WHOLE_TEST, WIRE_CUT_DOWN_TEST };
 
 enum wire_ending {
     WIRE_SUCCEEDED,
@@ -53,16 +57,20 @@ struct wire_record {
 static inline size_t wire_encode(struct wire_record *record, enum wire_kind kind, int32_t index,
                                  int64_t value, const char *name, const char *text)
 {
-    size_t length = text ? strnlen(text, WIRE_TEXT_SIZE - 1) : 0;
     memset(record, 0, offsetof(struct wire_record, text));
     record->kind = kind;
     record->index = index;
     record->value = value;
     if (name)
         memcpy(record->name, name, strnlen(name, WIRE_NAME_SIZE - 1));
-    if (text)
+
+    size_t length = 0;
+    if (text) {
+        length = strnlen(text, WIRE_TEXT_SIZE - 1);
         memcpy(record->text, text, length);
+    }
     record->text[length] = '\0';
+
     return offsetof(struct wire_record, text) + length + 1;
 }
 
@@ -70,6 +78,14 @@ static inline size_t wire_encode(struct wire_record *record, enum wire_kind kind
 static inline bool wire_is_valid(const struct wire_record *record, size_t size)
 {
     size_t header = offsetof(struct wire_record, text);
-    return size > header && size <= sizeof *record && record->kind <= WIRE_DONE &&
-           !record->name[WIRE_NAME_SIZE - 1] && !record->text[size - header - 1];
+    if (size <= header || size > sizeof *record)
+        return false;
+
+    return record->name[WIRE_NAME_SIZE - 1] == '\0' && record->text[size - header - 1] == '\0';
+}
+
+static inline bool wire_is_reply(const struct wire_record *record)
+{
+    return record->kind == WIRE_CALLING || record->kind == WIRE_RETURNED || record->kind == WIRE_FACT ||
+           record->kind == WIRE_DONE;
 }

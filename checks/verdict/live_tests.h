@@ -1,16 +1,15 @@
-/* The table of live tests. */
+/* What the table of live tests says about each. */
 #pragma once
 
-/* A row's constant, and its name in the manifest's `smoke:` and in the check `smoke-NAME`. */
-#define LIVE_TESTS(X)   \
-    X(CUDA, "cuda")     \
-    X(CUDNN, "cudnn")   \
-    X(CUBLAS, "cublas") \
-    X(NCCL, "nccl")
+#include "probe/live_test_table.h"
 
-#define AS_LIVE_TEST(constant, ...) TEST_##constant,
-enum live_test { LIVE_TESTS(AS_LIVE_TEST) TEST_COUNT };
+#include <stdbool.h>
 
 const char *live_test_name(enum live_test test);
-/* The name of the library that the test calls. */
+/* The name of the job's library that the test calls, or NULL. */
 const char *tested_library(enum live_test test);
+
+bool live_test_has(enum live_test test, enum test_trait trait);
+bool live_test_is_opt_in(enum live_test test);
+/* Whether it tests each GPU alone. */
+bool live_test_is_per_gpu(enum live_test test);

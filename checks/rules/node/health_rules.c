@@ -62,9 +62,9 @@ static void judge_link_health(struct scope scope, const struct readings *reading
                    slowdown & NVML_SLOWDOWN_THERMAL       ? "heat"
                    : slowdown & NVML_SLOWDOWN_POWER_BRAKE ? "the power brake"
                                                           : "a hardware slowdown");
-    if (latest(readings, "pcie_width") && latest(readings, "pcie_width") < latest(readings, "pcie_widest"))
+    if (latest(readings, "pcie_width") && latest(readings, "pcie_width") < latest(readings, "pcie_max_width"))
         report_add(scope, F_PCIE_NARROW, "the PCIe link runs at x%jd of x%jd",
-                   (intmax_t)latest(readings, "pcie_width"), (intmax_t)latest(readings, "pcie_widest"));
+                   (intmax_t)latest(readings, "pcie_width"), (intmax_t)latest(readings, "pcie_max_width"));
 }
 
 /* A lost GPU has no UUID, and CUDA no longer lists it, so it cannot be matched with ours. */

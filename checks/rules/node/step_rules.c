@@ -12,6 +12,7 @@ const char *step_failure_text(const struct step *step)
     case OUTCOME_WRONG_RESULT:
         return text_format("%s gave wrong values", call);
     case OUTCOME_CRASHED:
+    case OUTCOME_OUT_OF_MEMORY:
         return text_format("the worker %s in %s", step->detail, call);
     case OUTCOME_STALLED:
         return text_format("%s hung: it made no progress for %g s", call, step->stall_limit);
@@ -63,7 +64,8 @@ static enum finding_id cause_of(const struct step *step, enum live_test test)
         {TEST_CUBLAS, CUBLAS_ARCH_MISMATCH, F_NO_DEVICE_CODE},
     };
     static const enum finding_id by_test[TEST_COUNT] = {F_CUDA_TEST_FAILED, F_CUDNN_TEST_FAILED,
-                                                        F_CUBLAS_TEST_FAILED, F_NCCL_TEST_FAILED};
+                                                        F_CUBLAS_TEST_FAILED, F_CUBLAS_TEST_FAILED,
+                                                        F_NCCL_TEST_FAILED};
     int library = step->outcome == OUTCOME_CUDA_CALL_FAILED ? DRIVER
                   : step->outcome == OUTCOME_CALL_FAILED    ? (int)test
                                                             : -1;

@@ -1,0 +1,127 @@
+#include "live/probe_process.h"
+
+#include "live/probe_exec.h"
+#include "probe/wire.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { OUR_END, PROBES_END };
+
+/* Only at INFO does NCCL name its transports. It fills unset variables from nccl.conf, so the log file is
+ * set empty rather than dropped. */
+static const char *const forced_settings[] = {
+    "NCCL_DEBUG=INFO",
+    "NCCL_DEBUG_SUBSYS=INIT,P2P,SHM,NET",
+    "NCCL_DEBUG_FILE=",
+    "NCCL_RAS_ENABLE=0",
+};
+
+/* Besides the forced ones: those that would make the test join the job, or write the job's files. */
+static bool is_withheld(const char *name)
+{
+    array_each (setting, forced_settings)
+        if (text_equal(text_until(*setting, "="), name))
+            return true;
+    return text_equal(name, "NCCL_COMM_ID") || fnmatch("NCCL_*_DUMP_FILE", name, 0) == 0;
+}
+
+static struct environment probe_environment(const struct environment *job)
+{
+    struct environment environment = {0};
+    vec_each (entry, &job->entries)
+        if (!is_withheld(text_until(*entry, "=")))
+            vec_push(&environment.entries, *entry);
+
+    array_each (setting, forced_settings)
+        vec_push(&environment.entries, *setting);
+    if (!environment_get(job, "CUDA_MODULE_LOADING"))
+        vec_push(&environment.entries, "CUDA_MODULE_LOADING=LAZY");
+    return environment;
+}
+
+static void detach_from(pid_t checker)
+{
+    (void)setpgid(0, 0);
+    (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != checker)
+        _exit(EXIT_FAILURE);
+
+    (void)setrlimit(RLIMIT_CORE, &(struct rlimit){.rlim_cur = 0, .rlim_max = 0});
+
+    sigset_t none;
+    (void)sigemptyset(&none);
+    (void)sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void arrange_descriptors(int socket, int output)
+{
+    (void)dup2(output, STDOUT_FILENO);
+    (void)dup2(output, STDERR_FILENO);
+
+    (void)dup2(socket, WIRE_DESCRIPTOR);
+    (void)fcntl(WIRE_DESCRIPTOR, F_SETFD, 0); /* in case the socket already had that number */
+
+    (void)close(STDIN_FILENO);
+    if (open("/dev/null", O_RDONLY) < 0)
+        (void)open("/", O_RDONLY);
+}
+
+static _Noreturn void become_probe(const struct environment *environment)
+{
+    const char *why_not = probe_exec(environment);
+
+    struct wire_record record;
+    size_t size = wire_encode(&record, WIRE_DONE, WIRE_CANNOT_LOAD, 0, "execve", why_not);
+    (void)send(WIRE_DESCRIPTOR, &record, size, MSG_NOSIGNAL);
+    (void)pause(); /* Exiting with commands unread would reset the connection, and lose that reply. */
+    _exit(EXIT_FAILURE);
+}
+
+/* Keeps errno, and is always false. */
+static bool close_pair(const int pair[2])
+{
+    int cause = errno;
+    (void)close(pair[OUR_END]);
+    (void)close(pair[PROBES_END]);
+    errno = cause;
+    return false;
+}
+
+bool probe_process_start(const struct environment *job_environment, struct probe_process *process)
+{
+    int sockets[2];
+    int output[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+        return false;
+    if (pipe2(output, O_CLOEXEC) != 0)
+        return close_pair(sockets);
+
+    struct environment environment = probe_environment(job_environment);
+    pid_t checker = getpid();
+    pid_t pid = fork();
+    if (pid < 0) {
+        (void)close_pair(output);
+        return close_pair(sockets);
+    }
+    if (pid == 0) {
+        detach_from(checker);
+        arrange_descriptors(sockets[PROBES_END], output[PROBES_END]);
+        become_probe(&environment);
+    }
+
+    (void)setpgid(pid, pid); /* The child does this too, so the group exists whichever of us runs first. */
+    (void)close(sockets[PROBES_END]);
+    (void)close(output[PROBES_END]);
+    (void)fcntl(output[OUR_END], F_SETFL, O_NONBLOCK);
+
+    *process = (struct probe_process){.pid = pid, .socket = sockets[OUR_END], .output = output[OUR_END]};
+    return true;
+}
