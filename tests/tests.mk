@@ -8,7 +8,9 @@ PACKAGES := $(CUDAGATE_CACHE)/packages
 TOOLS := $(CUDAGATE_CACHE)/tools
 PYTHON := $(TOOLS)/bin/python
 PYTEST := $(PYTHON) -m pytest
-IN_PARALLEL := --numprocesses logical --dist worksteal
+# Many tests wait for a timer, so there are more workers than cores.
+TEST_WORKERS ?= $(shell echo $$(($$(nproc) + 2)))
+IN_PARALLEL = --numprocesses $(TEST_WORKERS) --dist worksteal
 RECORD_FINDINGS = --record-findings=$(BUILD)/provoked/$@
 FETCH := PYTHONPATH=tests $(PYTHON) -m support.packages
 SIM := $(BUILD)/sim
@@ -88,7 +90,7 @@ test-sanitized: sim
 	CUDAGATE_BINARY=$(BUILD)/sanitized/cudagate.debug $(PYTEST) $(IN_PARALLEL) -m 'not static' tests/e2e tests/nvidia
 
 test-slow: all sim
-	$(PYTEST) $(RECORD_FINDINGS) tests/slow
+	$(PYTEST) $(IN_PARALLEL) $(RECORD_FINDINGS) tests/slow
 
 test-pytorch: $(BUILD)/cudagate sim
 	$(PYTEST) $(RECORD_FINDINGS) tests/frameworks/test_pytorch.py
