@@ -51,10 +51,10 @@ def test_every_json_field_is_still_there(make_node):
 
 
 def test_every_finding_keeps_its_id_and_exit_code():
-    for line in recorded("findings.txt").splitlines():
-        code, finding = line.split()
-        listing = execute([BINARY, "explain", code]).stdout
-        assert re.search(rf"(?<![a-z-]){finding}(?![a-z-])", listing), line
+    listed = set()
+    for code, section in re.findall(r"^(\d+) .*\n((?: .*\n)*)", execute([BINARY, "explain"]).stdout, re.MULTILINE):
+        listed |= {f"{code} {finding}" for finding in section.split()}
+    assert set(recorded("findings.txt").splitlines()) - listed == set()
 
 
 def test_the_manuals_manifest_is_read_whole(image):
