@@ -245,6 +245,21 @@ bool read_nccl_duration(const struct assignment *assignment, struct error *error
     return read_duration(assignment, error);
 }
 
+bool read_matmul_floor(const struct assignment *assignment, struct error *error)
+{
+    struct minimum_number *floor = assignment->field;
+    *floor = (struct minimum_number){.is_set = true, .place = assignment->place};
+
+    assignment->spec->smoke[TEST_SPEED] = SMOKE_REQUIRED;
+    return flops_parse(assignment->text, &floor->value, error);
+}
+
+bool read_copy_floor(const struct assignment *assignment, struct error *error)
+{
+    assignment->spec->smoke[TEST_SPEED] = SMOKE_REQUIRED;
+    return rate_parse(assignment->text, &begin_minimum(assignment)->bytes, error);
+}
+
 bool read_duration(const struct assignment *assignment, struct error *error)
 {
     return duration_parse(assignment->text, assignment->field, error);

@@ -40,6 +40,8 @@ key_reader read_all_smoke;
 key_reader read_bus_bandwidth;
 key_reader read_nccl_scope;
 key_reader read_nccl_duration;
+key_reader read_matmul_floor;
+key_reader read_copy_floor;
 
 /* What to do with the findings. */
 key_reader read_duration;

@@ -61,6 +61,8 @@ def test_sizes_as_kubernetes_and_helm_write_them(node, size, read_as):
         ("gpus.nvlinks=all", "whole number"),
         ("host.rdma.rate=400", "400Gb/s"),
         ("smoke.nccl.min_bus_bandwidth=100gb/s", "bits"),
+        ("smoke.speed.min_matmul=400", "TFLOP"),
+        ("smoke.speed.min_copy_bandwidth=20GB", "/s"),
         ("labels=speech", "must be a mapping"),
         ("labels.team=" + "x" * 300, "256 bytes"),
         ("labels={" + ", ".join(f"l{n}: 1" for n in range(33)) + "}", "32 labels"),
