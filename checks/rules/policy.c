@@ -75,6 +75,10 @@ static const char *doubt_about_the_use(const struct finding *finding)
         return "the framework also runs on the CPU, and the image has no other copy";
     if (finding_has(finding, HARMLESS_WITHOUT_A_GPU) && spec_admits_gpu_count(spec, 0))
         return "the manifest allows a host with no GPU";
+
+    bool is_unproven = finding_has(finding, ONLY_SUSPECTED) || finding_has(finding, WORKLOAD_MAY_NOT_LOAD);
+    if (is_unproven && finding->why_optional)
+        return finding->why_optional;
     if (finding_has(finding, ONLY_SUSPECTED))
         return "the files do not prove that the job will meet it";
     if (finding_has(finding, WORKLOAD_MAY_NOT_LOAD))

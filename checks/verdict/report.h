@@ -46,7 +46,7 @@ struct finding {
     struct scope scope;
     unsigned circumstances;       /* its own, besides those of its scope */
     enum requirement requirement; /* of a check that could not be done */
-    const char *why_optional;     /* goes with IN_AN_OPTIONAL_PART */
+    const char *why_optional;     /* why the job may not meet it, in a clause */
     const char *subject;          /* what tells it from others of its id, across a change of environment */
 
     const char *summary;
