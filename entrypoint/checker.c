@@ -1,121 +1,284 @@
 #include "checker.h"
 
 #include "base/clock.h"
+#include "commands/init.h"
+#include "commands/inspect.h"
+#include "output/formats.h"
 #include "output/output.h"
-
+#include "output/print.h"
+#include "process/observer.h"
 #include "request/request.h"
 
-#include <limits.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-static const double seconds_to_print = 5, seconds_before_progress = 1;
+/* Decompressing a large image takes minutes, and is no check. */
+static const double seconds_to_open_an_archive = 3600;
 
-/* The observer's calls carry no context, and there is one checker in a process. */
-static struct shared_state *shared;
-static bool shows_progress;
+/* What each verb runs, and what it prints. */
 
-static void note_worker(pid_t pid)
+static struct gate *inspect(const struct gate_request *request, struct report *report)
 {
-    if (shared->worker_count < MAX_WORKERS_NOTED) {
-        shared->workers[shared->worker_count] = pid;
-        shared->worker_count++;
-    }
+    struct gate *gate = gate_inspect(request, report);
+    judge_command(report, &gate->command);
+
+    if (gate->command.exec_error)
+        return NULL;
+    return gate;
 }
 
-static void show_progress(const char *activity, double seconds)
+/* A manifest of a broken image would not pass on it, so the image is judged too. */
+static struct gate *inspect_for_init(const struct gate_request *request, struct report *report)
 {
-    static int shown;
-    if (seconds < seconds_before_progress || (int)seconds == shown || !isatty(STDERR_FILENO))
-        return;
-    shown = (int)seconds;
-    shows_progress = true;
-    output_text(STDERR_FILENO, text_format("\r\033[Kcudagate: %s (%d s)", activity, shown));
+    struct gate *gate = inspect(request, report);
+    if (gate)
+        judge_libraries(report, &gate->stack, request->spec);
+    return gate;
 }
 
-static void move_deadline(double deadline)
+/* The next three return false if their stream did not take it all. */
+
+static bool print_report(const struct result *result)
 {
-    shared_state_move_deadline(shared, deadline);
+    return print_text(output_stream(result->options), output_render(result));
 }
 
-static const struct pool_observer observer = {note_worker, show_progress, move_deadline};
+static bool print_inspection(const struct result *result)
+{
+    if (!result->gate || result->options->format != FORMAT_TEXT)
+        return print_report(result);
+
+    enum colouring colouring = colouring_of(STDOUT_FILENO);
+    return print_text(STDOUT_FILENO, render_inspection(result->gate, colouring)) &&
+           print_text(STDOUT_FILENO, render_findings(result, colouring));
+}
+
+static bool print_manifest(const struct result *result)
+{
+    if (report_cause(result->report, NULL))
+        (void)print_report(result);
+    else
+        (void)print_text(STDERR_FILENO, render_findings(result, colouring_of(STDERR_FILENO)));
+
+    if (!result->gate)
+        return true;
+    return print_text(STDOUT_FILENO, render_pinned_manifest(result->gate));
+}
+
+static const struct {
+    struct gate *(*run_gate)(const struct gate_request *request, struct report *report);
+    bool (*print)(const struct result *result);
+} verbs[VERB_COUNT] = {
+    [VERB_RUN] = {.run_gate = gate_check, .print = print_report},
+    [VERB_CHECK] = {.run_gate = gate_check, .print = print_report},
+    [VERB_IMAGE] = {.run_gate = gate_image, .print = print_report},
+    [VERB_INSPECT] = {.run_gate = inspect, .print = print_inspection},
+    [VERB_INIT] = {.run_gate = inspect_for_init, .print = print_manifest},
+};
+
+/* The verdict, and its report. */
+
+static bool guards_a_job(const struct options *options)
+{
+    return options->verb == VERB_RUN || options->verb == VERB_CHECK;
+}
+
+/* Whether output that is lost makes the command fail. A job never pays for a log that is only for people. */
+static bool output_is_owed(const struct result *result)
+{
+    const struct options *options = result->options;
+
+    if (options->verb == VERB_RUN)
+        return false;
+    if (options->verb == VERB_CHECK)
+        return options->format != FORMAT_TEXT && result->report->spec->mode == MODE_ENFORCE;
+    return true;
+}
+
+static struct result result_of(const struct checker *checker, const struct report *report)
+{
+    return (struct result){
+        .options = checker->options,
+        .report = report,
+        .seconds = clock_now() - checker->started,
+        .pid = checker->shared->watchdog,
+    };
+}
+
+static void post_verdict(struct shared_state *shared, const struct result *result)
+{
+    if (result_stops(result))
+        shared->exit_code = result_exit_code(result);
+    shared->owes_output = output_is_owed(result);
+    shared->has_verdict = true;
+}
 
 static void conclude(const struct checker *checker, const struct report *report, const struct gate *gate)
 {
-    const struct options *options = checker->options;
-    double now = clock_now();
-    shared->stops_job = report_stops_job(report);
-    shared->exit_code = report_exit_code(report, NULL);
+    struct shared_state *shared = checker->shared;
+    double checks_deadline = shared->deadline;
+    struct result result = result_of(checker, report);
+    result.gate = gate;
+
+    shared->deadline = clock_now() + OUTPUT_FILES_MAX_SECONDS;
+    post_verdict(shared, &result);
+    if (checker->options->supervises)
+        baseline_record(&shared->baseline, report);
+
+    observer_clear_progress();
+    bool streams_are_whole = output_write_files(&result);
+    output_write_termination_log(&result);
+
     /* A job must not wait long for a blocked stream, while a report that is the whole output may. */
-    move_deadline(options->verb == VERB_RUN ? now + seconds_to_print
-                                            : MAX(shared->deadline, now + seconds_to_print));
-    if (shows_progress)
-        output_text(STDERR_FILENO, "\r\033[K");
-    if (options->verb == VERB_INIT && gate)
-        output_text(STDOUT_FILENO, render_pinned_manifest(gate));
-    if (options->verb != VERB_INIT || report_has_error(report))
-        output_result(&(struct result){options, report, gate, (enum mode)shared->mode, now - checker->started,
-                                       shared->watchdog, -1});
+    shared->deadline = clock_now() + OUTPUT_PRINT_MAX_SECONDS;
+    if (shared->owes_output)
+        shared->deadline = MAX(shared->deadline, checks_deadline);
+
+    bool was_printed = verbs[checker->options->verb].print(&result);
+    if (!was_printed && shared->owes_output)
+        print_why_output_is_lost();
+    if (was_printed && streams_are_whole)
+        shared->owes_output = false;
 }
 
-static const struct gate *run_gate(const struct options *options, const struct gate_request *request,
-                                   struct report *report)
+/* Checking. */
+
+static void supersede_old_reports(const struct checker *checker, const struct spec *spec)
 {
-    if (options->verb == VERB_RUN || options->verb == VERB_CHECK)
-        return gate_check(request, report);
-    if (options->verb == VERB_IMAGE)
-        return gate_image(request, report);
-    const struct gate *gate = gate_inspect(request, report);
-    judge_command(report, &gate->command);
-    if (options->verb == VERB_INIT) /* A manifest of a broken image would not pass on it. */
-        judge_libraries(report, &gate->stack, request->spec);
-    return gate->command.exec_error ? NULL : gate;
+    struct report report = {.spec = spec};
+    struct scope scope = scope_with(check_begin(&report, CHECK_MANIFEST), REQUIRED_TEST_DID_NOT_PASS);
+    struct finding *finding =
+        check_cannot(scope, REQUIRED_ALWAYS, "the gate is still running, or was ended before its verdict");
+    finding->fix = NULL;
+
+    struct result placeholder = result_of(checker, &report);
+    placeholder.is_placeholder = true;
+    output_supersede_files(&placeholder);
+}
+
+static bool is_switched_off(const struct options *options, const struct spec *spec)
+{
+    return spec->mode == MODE_OFF && !lacks_its_job(options);
+}
+
+static void conclude_unchecked(const struct checker *checker)
+{
+    checker->shared->has_verdict = true;
+
+    struct result nothing = result_of(checker, NULL);
+    output_discard_files(&nothing);
+}
+
+static struct gate_request read_request(const struct checker *checker, struct spec *spec,
+                                        struct report *report)
+{
+    const struct options *options = checker->options;
+    struct shared_state *shared = checker->shared;
+    bool opening_is_untimed = options->archive && options->timeout <= 0;
+
+    if (opening_is_untimed)
+        shared->deadline = clock_now() + seconds_to_open_an_archive;
+    double timed_from = clock_now();
+    struct gate_request request = request_read(options, &checker->environment, spec, report);
+    if (opening_is_untimed)
+        timed_from = clock_now();
+
+    shared->deadline = timed_from + spec->timeout;
+    shared->mode = spec->mode;
+    interim_save(&shared->interim, report);
+    shared->interim.expectations = expectations_of(spec);
+
+    observer_attach(&request, shared);
+    return request;
+}
+
+static void note_missing_config(const struct options *options, struct report *report)
+{
+    if (!options->root || options->config)
+        return;
+
+    vec_each (finding, &report->findings)
+        if ((*finding)->scope.check != CHECK_MANIFEST)
+            finding_note(*finding,
+                         "without --config, the image's variables, such as LD_LIBRARY_PATH, are unknown");
 }
 
 void checker_run(void *context)
 {
     const struct checker *checker = context;
     const struct options *options = checker->options;
-    struct spec spec = spec_defaults();
+    struct shared_state *shared = checker->shared;
+
+    struct spec spec = request_spec_without_files(options, &checker->environment);
+    shared->deadline = clock_now() + OUTPUT_FILES_MAX_SECONDS;
+    if (is_switched_off(options, &spec)) {
+        conclude_unchecked(checker);
+        return;
+    }
+    supersede_old_reports(checker, &spec);
+    shared->deadline = clock_now() + spec.timeout;
+
+    spec = spec_defaults();
     struct report report = {.spec = &spec};
-    shared = checker->shared;
-    struct gate_request request = request_read(options, &checker->environment, &spec, &report);
-    request.observer = &observer;
-    request.deadline = checker->started + spec.timeout;
-    shared->mode = (int)spec.mode;
-    shared->may_pass_unchecked =
-        !spec_expects_something(&spec) && !report.findings.count && !options->is_strict;
-    move_deadline(request.deadline);
-    if (spec.mode == MODE_OFF) {
-        shared->exit_code = 0;
+    struct gate_request request = read_request(checker, &spec, &report);
+    if (is_switched_off(options, &spec)) {
+        conclude_unchecked(checker);
         return;
     }
 
-    const struct gate *gate = report.findings.count ? NULL : run_gate(options, &request, &report);
-    vec_each (finding, &report.findings)
-        if (options->root && !options->config && (*finding)->scope.check != CHECK_MANIFEST)
-            finding_note(*finding,
-                         "without --config, the image's variables, such as LD_LIBRARY_PATH, are unknown");
+    const struct gate *gate = NULL;
+    if (!report_is_blocked(&report) && !lacks_its_job(options))
+        gate = verbs[options->verb].run_gate(&request, &report);
+
+    note_missing_config(options, &report);
     conclude(checker, &report, gate);
+}
+
+/* A checker that hung or died. That is no evidence against the node, so it never gives 10x. */
+
+static enum check unfinished_check(const struct shared_state *shared)
+{
+    if (shared->interim.expectations == EXPECTATIONS_UNKNOWN)
+        return CHECK_MANIFEST;
+    if (shared->worker_count)
+        return CHECK_DRIVER;
+    return CHECK_LIBRARIES;
+}
+
+static void report_unfinished(const struct checker *checker, struct report *report)
+{
+    enum expectations expectations = checker->shared->interim.expectations;
+    const struct ending *ending = &checker->ending;
+
+    struct scope scope = check_begin(report, unfinished_check(checker->shared));
+    if (expectations == EXPECTS_A_TEST_TO_PASS)
+        scope = scope_with(scope, REQUIRED_TEST_DID_NOT_PASS);
+
+    enum requirement requirement = REQUIRED_ALWAYS;
+    if (expectations == EXPECTS_NOTHING && guards_a_job(checker->options))
+        requirement = REQUIRED_NEVER;
+
+    if (ending->timed_out) {
+        struct finding *finding = check_cannot(scope, requirement, "the deadline passed first");
+        finding->fix = "look for a file system that is slow or hanging, or raise --timeout";
+        return;
+    }
+
+    const char *death = "it exited early";
+    if (ending->crash_signal)
+        death = strsignal(ending->crash_signal);
+    struct finding *finding = check_cannot(scope, requirement, "the checker died (%s)", death);
+    finding->fix = "if no memory limit killed it, this is a fault of cudagate: please report it";
 }
 
 void checker_report_failure(void *context)
 {
     const struct checker *checker = context;
-    shared = checker->shared;
-    struct spec spec = {.is_strict = checker->options->is_strict, .mode = (enum mode)shared->mode};
+    struct spec spec = request_spec_without_files(checker->options, &checker->environment);
     struct report report = {.spec = &spec};
-    struct scope scope = check_begin(&report, shared->worker_count ? CHECK_DRIVER : CHECK_LIBRARIES);
-    if (checker->ending.timed_out)
-        report_add(scope, F_DEADLINE_PASSED,
-                   "the checks had not finished at the deadline; a file system may be hanging");
-    else
-        check_cannot(scope,
-                     shared->may_pass_unchecked && checker->options->verb <= VERB_CHECK ? REQUIRED_NEVER
-                                                                                        : REQUIRED_ALWAYS,
-                     "the checker died (%s)",
-                     checker->ending.crash_signal ? strsignal(checker->ending.crash_signal)
-                                                  : "it exited early")
-            ->fix = "if no memory limit killed it, this is a fault of cudagate: please report it";
+
+    interim_load_policy(&checker->shared->interim, &spec);
+    interim_load_errors(&checker->shared->interim, &report);
+    report_unfinished(checker, &report);
     conclude(checker, &report, NULL);
 }

@@ -14,4 +14,5 @@ struct checker {
 
 /* CONTEXT is a struct checker. Both post the verdict in the shared state before they print. */
 void checker_run(void *context);
+/* Reports in place of a checker that hung or died. It reads no file, since one of those may be the cause. */
 void checker_report_failure(void *context);

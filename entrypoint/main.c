@@ -1,88 +1,141 @@
 /* This process only waits and execs. All checking happens in a child, so the job inherits nothing of it. */
 #include "base/clock.h"
-#include "base/escape.h"
 #include "base/trace.h"
 #include "checker.h"
 #include "commands/copy.h"
 #include "commands/explain.h"
-#include "output/output.h"
+#include "output/print.h"
+#include "output/result.h"
+#include "post_mortem.h"
 #include "process/launch.h"
 #include "process/signals.h"
 #include "release.h"
-#include "request/manifest.h"
 
 #include <unistd.h>
 
 static const double seconds_to_report_failure = 2;
 
-static int print(const char *text, const char *mistake)
+/* The commands that check nothing. Each returns what to print, or NULL with an error. */
+
+static const char *help(const struct options *options, struct error *error)
 {
-    if (text)
-        output_text(STDOUT_FILENO, text);
-    else
-        output_text(STDERR_FILENO, text_format("cudagate: %s\n", escape_printable(mistake)));
-    return text ? 0 : catalogue[F_USAGE_INVALID].exit_code;
+    (void)options;
+    (void)error;
+    return options_help();
 }
+
+static const char *version(const struct options *options, struct error *error)
+{
+    (void)options;
+    (void)error;
+    return "cudagate " CUDAGATE_VERSION "\n";
+}
+
+static const char *(*const utilities[VERB_COUNT])(const struct options *options, struct error *error) = {
+    [VERB_EXPLAIN] = explain_command, [VERB_SUMMARIZE] = explain_command,
+    [VERB_COPY] = copy_command,       [VERB_HELP] = help,
+    [VERB_VERSION] = version,
+};
 
 static int run_utility(const struct options *options)
 {
-    struct error error = {options->mistake};
-    const char *operand = options->command[0];
-    if (options->verb == VERB_HELP || options->verb == VERB_VERSION)
-        return print(options->verb == VERB_HELP ? options_help() : "cudagate " CUDAGATE_VERSION "\n", NULL);
-    if (!error.message && (operand ? options->command[1] != NULL : options->verb == VERB_COPY))
-        error.message = "this command takes one argument; see `cudagate --help`";
-    if (error.message)
-        return print(NULL, error.message);
-    const char *text = options->verb == VERB_COPY
-                           ? (copy_program(operand, options->copies_probe, &error) ? "" : NULL)
-                       : options->as_markdown ? explain_as_markdown()
-                                              : explain_topic(operand, &error);
-    return print(text, error.message);
+    struct error error = {.message = options->mistake};
+    const char *text = NULL;
+    if (!error.message)
+        text = utilities[options->verb](options, &error);
+
+    if (!text) {
+        print_complaint(error.message);
+        return EXIT_BAD_INPUT;
+    }
+    if (!print_text(STDOUT_FILENO, text)) {
+        print_why_output_is_lost();
+        return EXIT_NOT_CHECKED;
+    }
+    return EXIT_PASSED;
 }
 
-/* Returns the signal that told the gate to stop, or 0. The verdict is in the shared state. */
-static int run_checker(struct checker *checker, const sigset_t *signals)
+/* The commands that run the gate. */
+
+/* Returns 0 if the job may start, and otherwise the code to exit with. */
+static int run_checker(struct checker *checker)
 {
     struct shared_state *shared = checker->shared;
-    checker->ending = watchdog_run(shared, signals, checker_run, checker);
-    int stop_signal = checker->ending.stop_signal ? checker->ending.stop_signal : signals_pending_stop();
-    if (stop_signal || shared->exit_code >= 0)
-        return stop_signal;
-    shared->deadline = clock_now() + seconds_to_report_failure;
-    stop_signal = watchdog_run(shared, signals, checker_report_failure, checker).stop_signal;
-    if (shared->exit_code < 0) {
-        shared->stops_job = shared->mode == MODE_ENFORCE;
-        shared->exit_code = catalogue[F_NOT_CHECKED].exit_code;
+    shared->mode = checker->options->mode;
+    shared->deadline = checker->started + spec_defaults().timeout;
+
+    struct ending ending = watchdog_run(shared, checker_run, checker);
+    if (!ending.stop_signal && !shared->has_verdict) {
+        checker->ending = ending;
+        shared->deadline = clock_now() + seconds_to_report_failure;
+        ending = watchdog_run(shared, checker_report_failure, checker);
     }
-    return stop_signal ? stop_signal : signals_pending_stop();
+
+    if (ending.stop_signal)
+        return EXIT_SIGNAL_BASE + ending.stop_signal;
+    if (!shared->has_verdict && shared->mode == MODE_ENFORCE)
+        return EXIT_NOT_CHECKED;
+    if (shared->exit_code == EXIT_PASSED && shared->owes_output)
+        return EXIT_NOT_CHECKED;
+    return shared->exit_code;
+}
+
+static int start_job(const struct checker *checker)
+{
+    const struct options *options = checker->options;
+
+    if (!options->supervises || checker->shared->mode == MODE_OFF) {
+        signals_restore();
+        return launch_exec(options->command);
+    }
+
+    struct job_ending ending = supervisor_run(options->command);
+    if (ending.exit_code != EXIT_PASSED)
+        post_mortem_run(checker, ending);
+    return supervisor_end_alike(ending);
+}
+
+/* With the gate off, all that can be left to do is to remove an earlier run's reports. */
+static bool needs_no_checker(const struct options *options)
+{
+    return options->mode == MODE_OFF && has_job(options) && !options->report_file && !options->metrics_file;
+}
+
+static int run_gate(const struct options *options, struct environment environment)
+{
+    if (needs_no_checker(options))
+        return launch_exec(options->command);
+
+    signals_take_over();
+    struct checker checker = {
+        .options = options,
+        .environment = environment,
+        .shared = shared_state_new(),
+        .started = clock_now(),
+    };
+
+    int exit_code = run_checker(&checker);
+    if (exit_code != EXIT_PASSED)
+        return exit_code;
+    if (lacks_its_job(options))
+        return EXIT_BAD_INPUT;
+    if (!has_job(options))
+        return EXIT_PASSED;
+    return start_job(&checker);
 }
 
 int main(int argc, char **argv)
 {
+    char **arguments = argv;
+    if (argc > 0)
+        arguments++;
+
     struct environment environment = environment_from(environ);
-    struct options options = options_parse(argv + (argc > 0), &environment);
+    struct options options = options_parse(arguments, &environment);
     if (options.is_verbose)
         trace_enable();
-    if (options.verb >= VERB_EXPLAIN)
-        return run_utility(&options);
-    bool has_job = options.verb == VERB_RUN && *options.command;
-    if (options.mode == MODE_OFF && (has_job || options.verb != VERB_RUN))
-        return has_job ? launch_exec(options.command) : 0;
 
-    sigset_t signals = signals_take_over();
-    struct checker checker = {.options = &options, .environment = environment, .started = clock_now()};
-    checker.shared = shared_state_new(
-        checker.started + (options.timeout > 0 ? options.timeout : spec_defaults().timeout), options.mode);
-    int stop_signal = run_checker(&checker, &signals);
-    if (stop_signal)
-        return 128 + stop_signal;
-    if (checker.shared->exit_code && (checker.shared->stops_job || (options.verb == VERB_RUN && !has_job)))
-        return checker.shared->exit_code;
-    if (!has_job)
-        return 0;
-    if (options.supervises && checker.shared->mode != MODE_OFF)
-        return launch_supervised(&options);
-    signals_restore();
-    return launch_exec(options.command);
+    if (utilities[options.verb])
+        return run_utility(&options);
+    return run_gate(&options, environment);
 }

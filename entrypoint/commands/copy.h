@@ -1,7 +1,7 @@
 /* `cudagate copy`: cudagate's own image has no cp with which to put it into a volume. */
 #pragma once
 
-#include "base/error.h"
+#include "request/options.h"
 
-/* DESTINATION is a file, or an existing directory. */
-bool copy_program(const char *destination, bool the_probe, struct error *error);
+/* The operand is a file, or an existing directory. There is nothing to print, so success gives "". */
+const char *copy_command(const struct options *options, struct error *error);

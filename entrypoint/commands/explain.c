@@ -46,7 +46,7 @@ static void print_code(struct buffer *out, const struct exit_code_entry *code, b
     }
 }
 
-const char *explain_topic(const char *topic, struct error *error)
+static const char *explain_topic(const char *topic, struct error *error)
 {
     struct buffer out = {0};
     size_t count;
@@ -71,7 +71,7 @@ const char *explain_topic(const char *topic, struct error *error)
     return out.data;
 }
 
-const char *explain_as_markdown(void)
+static const char *explain_as_markdown(void)
 {
     struct buffer out = {0};
     size_t count;
@@ -98,4 +98,17 @@ const char *explain_as_markdown(void)
                               entry->id, entry->exit_code, severity_name(entry), entry->cause,
                               entry->symptoms, entry->remedy);
     return buffer_text(&out);
+}
+
+const char *explain_command(const struct options *options, struct error *error)
+{
+    const char *topic = options->command[0];
+    if (topic && options->command[1]) {
+        error->message = "`explain` takes one argument, a finding or an exit code";
+        return NULL;
+    }
+
+    if (options->as_markdown)
+        return explain_as_markdown();
+    return explain_topic(topic, error);
 }

@@ -1,9 +1,7 @@
 /* `cudagate explain`: the catalogue, for people. */
 #pragma once
 
-#include "base/error.h"
+#include "request/options.h"
 
-/* TOPIC is a finding's id, an exit code, or NULL for the list. NULL if it is none of those. */
-const char *explain_topic(const char *topic, struct error *error);
-/* The text of docs/findings.md. */
-const char *explain_as_markdown(void);
+/* The operand is a finding's id or an exit code, and with none they are all listed. */
+const char *explain_command(const struct options *options, struct error *error);

@@ -1,5 +1,4 @@
-/* `cudagate init`: a short manifest that pins what is there. */
-#include "output/output.h"
+#include "commands/init.h"
 
 #include "base/escape.h"
 

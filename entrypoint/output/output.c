@@ -1,70 +1,171 @@
 #include "output/output.h"
 
-#include "base/escape.h"
+#include "base/child.h"
+#include "output/destination.h"
+#include "output/formats.h"
+#include "output/print.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-void output_text(int fd, const char *text)
-{
-    file_write_all(fd, text, strlen(text)); /* A closed or full stream does not change the verdict. */
-}
+/* Each file is handled in a child of its own, so that a hung path costs only that file. */
+static const double seconds_for_a_placeholder = 1;
+static const double seconds_for_a_file = 5;
 
-bool output_wants_colour(int fd)
-{
-    const char *no_colour = getenv("NO_COLOR");
-    return isatty(fd) && !(no_colour && *no_colour) && !text_equal(getenv("TERM"), "dumb");
-}
+enum file_action { WRITE_FILE, SUPERSEDE_FILE, DISCARD_FILE };
 
-static const char *report_path(const struct result *result)
+struct file_task {
+    enum file_action action;
+    const char *path;
+    const char *(*render)(const struct result *result);
+    const struct result *result;
+};
+
+/* What the child answers, in order, as far as it gets. */
+enum { ANSWER_KIND, ANSWER_FAILURE };
+static const char kind_stream[] = "stream";
+static const char kind_file[] = "file";
+
+/* %h is the host name, %p the PID, and %% a percent sign. */
+static const char *expand_path(const char *pattern, pid_t pid)
 {
-    struct utsname machine = {0};
-    uname(&machine);
     struct buffer path = {0};
-    for (const char *c = result->options->report_file; *c; c++) {
-        if (c[0] != '%' || !c[1] || !strchr("hp%", c[1]))
-            buffer_append(&path, c, 1);
-        else if (*++c == 'p')
-            buffer_format(&path, "%d", result->pid);
-        else
-            buffer_format(&path, "%s", *c == 'h' ? machine.nodename : "%");
+
+    while (*pattern) {
+        const char *replacement = NULL;
+        if (text_starts_with(pattern, "%h"))
+            replacement = host_name();
+        else if (text_starts_with(pattern, "%p"))
+            replacement = text_format("%d", pid);
+        else if (text_starts_with(pattern, "%%"))
+            replacement = "%";
+
+        if (replacement) {
+            buffer_format(&path, "%s", replacement);
+            pattern += 2;
+        } else {
+            buffer_append(&path, pattern, 1);
+            pattern++;
+        }
     }
     return buffer_text(&path);
 }
 
-/* Only when the container is about to fail: Kubernetes shows the file after a success too. */
-static void write_termination_log(const struct result *result)
+static void do_file_task(void *context, struct child_answers *answers)
 {
-    bool stops_the_job = report_stops_job(result->report);
-    int fd = stops_the_job || result->job_exit > 0
-                 ? open("/dev/termination-log", O_WRONLY | O_TRUNC | O_CLOEXEC | O_NONBLOCK)
-                 : -1;
-    if (fd >= 0) {
-        output_text(fd, render_termination_message(result));
-        close(fd);
+    const struct file_task *task = context;
+    struct destination destination = destination_find(task->path);
+
+    if (task->action == DISCARD_FILE) {
+        destination_discard(&destination);
+        return;
     }
+    if (task->action == SUPERSEDE_FILE && destination.kind != DESTINATION_OLD_FILE)
+        return;
+
+    child_answer(answers, destination_is_stream(&destination) ? kind_stream : kind_file);
+
+    struct error error;
+    const char *text = task->render(task->result);
+    destination_make_directories(&destination);
+    if (destination_write(&destination, text, strlen(text), &error))
+        return;
+
+    destination_discard(&destination);
+    child_answer(answers, error.message);
 }
 
-void output_result(const struct result *result)
+/* Returns false if a stream may have got only a part. */
+static bool run_file_task(struct file_task task)
+{
+    if (!task.path)
+        return true;
+
+    task.path = expand_path(task.path, task.result->pid);
+    if (task.action != WRITE_FILE) {
+        (void)child_run(do_file_task, &task, seconds_for_a_placeholder);
+        return true;
+    }
+
+    struct child_result child = child_run(do_file_task, &task, seconds_for_a_file);
+    const string_vec *answers = &child.answers;
+    if (child.has_finished && answers->count <= ANSWER_FAILURE)
+        return true;
+
+    const char *failure = text_format("cannot write %s: no answer in %.0f s", task.path, seconds_for_a_file);
+    if (answers->count > ANSWER_FAILURE)
+        failure = answers->items[ANSWER_FAILURE];
+    if (can_print_at_once(STDERR_FILENO)) /* A blocked stderr must not cost the next file. */
+        print_complaint(failure);
+
+    return answers->count <= ANSWER_KIND || !text_equal(answers->items[ANSWER_KIND], kind_stream);
+}
+
+static bool act_on_files(enum file_action action, const struct result *result)
 {
     const struct options *options = result->options;
-    int fd = options->verb == VERB_RUN || options->verb == VERB_INIT ? STDERR_FILENO : STDOUT_FILENO;
-    struct error error = {0};
-    if (options->report_file) {
-        const char *json = render_json(result);
-        file_replace(report_path(result), json, strlen(json), 0666, &error);
-    }
-    write_termination_log(result);
-    if (options->format == FORMAT_JSON)
-        output_text(fd, render_json(result));
-    else if (options->format == FORMAT_JUNIT)
-        output_text(fd, render_junit(result));
-    else if (options->verb == VERB_INSPECT && result->gate)
-        output_text(fd, render_inspection(result->gate, output_wants_colour(fd)));
-    else
-        output_text(fd, render_text(result, output_wants_colour(fd)));
-    if (error.message)
-        output_text(STDERR_FILENO, text_format("cudagate: %s\n", escape_printable(error.message)));
+    const struct file_task tasks[] = {
+        {.action = action, .path = options->report_file, .render = render_json, .result = result},
+        {.action = action, .path = options->metrics_file, .render = render_metrics, .result = result},
+    };
+
+    bool streams_are_whole = true;
+    array_each (task, tasks)
+        if (!run_file_task(*task))
+            streams_are_whole = false;
+    return streams_are_whole;
+}
+
+void output_supersede_files(const struct result *placeholder)
+{
+    (void)act_on_files(SUPERSEDE_FILE, placeholder);
+}
+
+void output_discard_files(const struct result *placeholder)
+{
+    (void)act_on_files(DISCARD_FILE, placeholder);
+}
+
+bool output_write_files(const struct result *result)
+{
+    return act_on_files(WRITE_FILE, result);
+}
+
+/* The kubelet makes the file, and shows it after a success too, so a pass writes nothing. */
+void output_write_termination_log(const struct result *result)
+{
+    if (!result_exit_code(result) || !result->report->findings.count)
+        return;
+
+    /* A supervised job may have left a message of its own there. */
+    int placement = result->job_exit_code ? O_APPEND : O_TRUNC;
+    int fd = open("/dev/termination-log", O_WRONLY | placement | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return;
+
+    (void)print_text(fd, render_termination_message(result));
+    (void)close(fd);
+}
+
+int output_stream(const struct options *options)
+{
+    if (options->verb == VERB_RUN || options->verb == VERB_INIT)
+        return STDERR_FILENO;
+    return STDOUT_FILENO;
+}
+
+static const char *render_text_for_its_stream(const struct result *result)
+{
+    return render_text(result, colouring_of(output_stream(result->options)));
+}
+
+const char *output_render(const struct result *result)
+{
+    static const char *(*const renderers[])(const struct result *) = {
+        [FORMAT_TEXT] = render_text_for_its_stream,
+        [FORMAT_JSON] = render_json,
+        [FORMAT_JUNIT] = render_junit,
+        [FORMAT_MARKDOWN] = render_markdown,
+    };
+    return renderers[result->options->format](result);
 }

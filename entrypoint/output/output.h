@@ -1,33 +1,24 @@
-/* The reports, and where they go. */
+/* Where a result goes: a stream, the --report and --metrics files, and Kubernetes' termination log. */
 #pragma once
 
-#include "gate/gate.h"
-#include "request/options.h"
+#include "output/result.h"
 
-struct result {
-    const struct options *options;
-    const struct report *report;
-    const struct gate *gate; /* NULL if the checks did not get that far */
-    enum mode mode;
-    double seconds;
-    pid_t pid;    /* of the first process, which becomes the job */
-    int job_exit; /* -1 until a supervised job has ended */
+enum {
+    OUTPUT_FILES_MAX_SECONDS = 12, /* for any of the next three functions, however the paths hang */
+    OUTPUT_PRINT_MAX_SECONDS = 5,  /* that a job waits for a blocked stream */
 };
 
-/* Writes the report file, the termination log, and the report in the chosen format. */
-void output_result(const struct result *result);
-void output_text(int fd, const char *text);
-bool output_wants_colour(int fd);
+/* Puts PLACEHOLDER over the files of an earlier run, so that no way of dying leaves their verdict standing.
+ */
+void output_supersede_files(const struct result *placeholder);
+/* Takes the placeholders away again, where no verdict will follow. */
+void output_discard_files(const struct result *placeholder);
+/* A failure is reported on stderr. It returns false only if a path led to a stream that lost a part. */
+bool output_write_files(const struct result *result);
 
-const char *render_text(const struct result *result, bool colour);
-/* The cause and its fix, in under 1 KB. */
-const char *render_termination_message(const struct result *result);
-const char *render_json(const struct result *result);
-const char *render_junit(const struct result *result);
-const char *render_inspection(const struct gate *gate, bool colour);
-const char *render_pinned_manifest(const struct gate *gate);
+void output_write_termination_log(const struct result *result);
 
-/* One line for each part of a finding. */
-string_vec finding_lines(const struct finding *finding);
-/* Why a target got its verdict. */
-const char *target_reason(const struct report *report, const struct target_result *target);
+/* The stream that the report goes to. In `run` and `init`, stdout is taken. */
+int output_stream(const struct options *options);
+/* The result in the format that the options ask for. */
+const char *output_render(const struct result *result);

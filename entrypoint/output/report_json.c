@@ -1,41 +1,20 @@
-/* The report for programs: docs/reports.md. Fields may be added, and never renamed. */
-#include "output/output.h"
+/* The report for programs: docs/reports.md. Fields may be added, and are never renamed. */
+#include "output/formats.h"
 
-#include "base/escape.h"
+#include "output/json_fields.h"
+#include "output/overview.h"
 #include "release.h"
 #include "request/values.h"
 
-#include <jansson.h>
-#include <stdlib.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 enum { SCHEMA = 1 };
 
-static json_t *text(const char *value)
-{
-    return value ? json_string(escape_utf8(value)) : json_null();
-}
-
 static json_t *version(struct version value)
 {
-    return text(value.count ? version_text(value) : NULL);
-}
-
-static json_t *texts(string_vec values)
-{
-    json_t *array = json_array();
-    vec_each (value, &values)
-        json_array_append_new(array, text(*value));
-    return array;
-}
-
-static json_t *capabilities(const int_vec *values)
-{
-    json_t *array = json_array();
-    vec_each (value, values)
-        json_array_append_new(array, text(capability_text(*value)));
-    return array;
+    if (!value.count)
+        return json_null();
+    return json_of_text(version_text(value));
 }
 
 /* To the microsecond, which keeps the noise of a subtraction out of the report. */
@@ -44,64 +23,58 @@ static json_t *seconds(double value)
     return json_real((double)(int64_t)(value * 1e6) / 1e6);
 }
 
-static json_t *pip_arguments(const pip_commands *commands)
+static json_t *bytes_or_unlimited(uint64_t bytes)
+{
+    if (bytes > INT64_MAX)
+        return json_null();
+    return json_integer((json_int_t)bytes);
+}
+
+static json_t *capabilities(const int_vec *values)
 {
     json_t *array = json_array();
-    vec_each (command, commands)
-        json_array_append_new(array, texts(*command));
+    vec_each (value, values)
+        json_push(array, json_of_text(capability_text(*value)));
     return array;
 }
 
-static json_t *labels(const label_vec *values)
-{
-    json_t *object = json_object();
-    vec_each (label, values)
-        json_object_set_new(object, escape_utf8(label->name), text(label->value));
-    return object;
-}
+/* What the checks found. */
 
-static json_t *measurements(const struct report *report)
+static void put_fix(json_t *object, const struct finding *finding)
 {
-    json_t *array = json_array();
-    vec_each (each, &report->measurements) {
-        json_t *gpu = each->gpu == NO_GPU ? NULL : json_integer(each->gpu);
-        json_array_append_new(array, json_pack("{so so? so? so}", "name", text(each->name), "gpu", gpu,
-                                               "value", json_real(each->value), "unit", text(each->unit)));
+    json_put_text(object, "fix", finding->fix);
+
+    if (finding->fix_variable) {
+        json_t *variables = json_object();
+        json_put_text(variables, finding->fix_variable, finding->fix_value);
+        json_put(object, "fix_env", variables);
     }
-    return array;
-}
 
-static json_t *nodes(const struct report *report)
-{
-    json_t *array = json_array();
-    vec_each (node, &report->nodes)
-        json_array_append_new(array, json_pack("{si so si so so}", "rank", node->rank, "hostname",
-                                               text(node->hostname), "exit_code", node->exit_code, "finding",
-                                               text(node->finding_id), "summary", text(node->summary)));
-    return array;
+    if (finding->fix_pip.count)
+        json_put(object, "fix_pip", json_of_pip_commands(&finding->fix_pip));
 }
 
 static json_t *findings(const struct report *report)
 {
-    static const char *const severities[] = {"error", "warning", "ignored"};
     json_t *array = json_array();
+
     vec_each (each, &report->findings) {
         const struct finding *finding = *each;
         json_t *gpus = json_array();
         vec_each (gpu, &finding->gpus)
-            json_array_append_new(gpus, json_integer(*gpu));
-        json_t *object = json_pack(
-            "{ss ss si ss so so so so so so}", "id", catalogue[finding->id].id, "severity",
-            severities[policy_ruling(finding).severity], "exit_code", catalogue[finding->id].exit_code,
-            "check", check_name(finding->scope.check), "workload", text(finding->scope.workload), "target",
-            text(finding->scope.target), "gpus", gpus, "summary", text(finding_summary(finding)), "evidence",
-            texts(finding_evidence(finding)), "fix", text(finding->fix));
-        if (finding->fix_variable)
-            json_object_set_new(object, "fix_env",
-                                json_pack("{so}", finding->fix_variable, text(finding->fix_value)));
-        if (finding->fix_pip.count)
-            json_object_set_new(object, "fix_pip", pip_arguments(&finding->fix_pip));
-        json_array_append_new(array, object);
+            json_push(gpus, json_integer(*gpu));
+
+        json_t *object = json_push_object(array);
+        json_put_text(object, "id", catalogue[finding->id].id);
+        json_put_text(object, "severity", severity_name(policy_ruling(finding).severity));
+        json_put_integer(object, "exit_code", finding_exit_code(finding));
+        json_put_text(object, "check", check_name(finding->scope.check));
+        json_put_text(object, "workload", finding->scope.workload);
+        json_put_text(object, "target", finding->scope.target);
+        json_put(object, "gpus", gpus);
+        json_put_text(object, "summary", finding_summary(finding));
+        json_put(object, "evidence", json_of_texts(finding_details(finding)));
+        put_fix(object, finding);
     }
     return array;
 }
@@ -109,136 +82,231 @@ static json_t *findings(const struct report *report)
 static json_t *checks(const struct report *report)
 {
     json_t *array = json_array();
+
     for (enum check check = 0; check < CHECK_COUNT; check++) {
-        const struct check_result *result = &report->checks[check];
-        const char *reason = result->reason ? result->reason : result->was_begun ? "" : "it was not reached";
-        json_array_append_new(array, json_pack("{ss ss so so}", "name", check_name(check), "status",
-                                               check_status_name(check_status(report, check)), "reason",
-                                               text(reason), "seconds", seconds(result->seconds)));
+        json_t *object = json_push_object(array);
+        json_put_text(object, "name", check_name(check));
+        json_put_text(object, "status", check_status_name(check_status(report, check)));
+        json_put_text(object, "reason", check_reason(report, check));
+        json_put(object, "seconds", seconds(report->checks[check].seconds));
     }
     return array;
 }
+
+static json_t *measurements(const struct report *report)
+{
+    json_t *array = json_array();
+
+    vec_each (measurement, &report->measurements) {
+        json_t *object = json_push_object(array);
+        json_put_text(object, "name", measurement->name);
+        json_put(object, "gpu", measurement->gpu == NO_GPU ? json_null() : json_integer(measurement->gpu));
+        json_put(object, "value", json_real(measurement->value));
+        json_put_text(object, "unit", measurement->unit);
+    }
+    return array;
+}
+
+static json_t *nodes(const struct report *report)
+{
+    json_t *array = json_array();
+
+    vec_each (node, &report->nodes) {
+        json_t *object = json_push_object(array);
+        json_put_integer(object, "rank", node->rank);
+        json_put_text(object, "hostname", node->hostname);
+        json_put_integer(object, "exit_code", node->exit_code);
+        json_put_text(object, "finding", node->finding_id);
+        json_put_text(object, "summary", node->summary);
+    }
+    return array;
+}
+
+/* The facts of the image. */
 
 static json_t *libraries(const struct workload *workload)
 {
-    static const struct device_code none;
+    static const struct device_code no_code;
     json_t *array = json_array();
+
     vec_each (library, &workload->libraries) {
-        const struct device_code *code = library->code ? library->code : &none;
-        json_array_append_new(array, json_pack("{so so so so so so so so so}", "name", text(library->name),
-                                               "soname", text(library->soname), "path", text(library->path),
-                                               "version", version(library->version.number), "version_source",
-                                               text(library->version.source), "found_by",
-                                               text(library->found_by), "shadowed", texts(library->shadowed),
-                                               "sass", texts(device_code_names(code, false)), "ptx",
-                                               texts(device_code_names(code, true))));
+        const struct device_code *code = library->code ? library->code : &no_code;
+        json_t *object = json_push_object(array);
+        json_put_text(object, "name", library->name);
+        json_put_text(object, "soname", library->soname);
+        json_put_text(object, "path", library->path);
+        json_put(object, "version", version(library->version.number));
+        json_put_text(object, "version_source", library->version.source);
+        json_put_text(object, "found_by", library->found_by);
+        json_put(object, "shadowed", json_of_texts(library->shadowed));
+        json_put(object, "sass", json_of_texts(device_code_names(code, false)));
+        json_put(object, "ptx", json_of_texts(device_code_names(code, true)));
     }
     return array;
 }
 
-static json_t *workloads(const struct stack *stack, bool with_every_file)
+static json_t *loaded_files(const struct workload *workload)
 {
     json_t *array = json_array();
+    vec_each (loaded, &workload->objects)
+        if (*(*loaded)->file.path)
+            json_push(array, json_of_text((*loaded)->file.path));
+    return array;
+}
+
+static json_t *workloads(const struct stack *stack, enum verb verb)
+{
+    json_t *array = json_array();
+
     vec_each (each, &stack->workloads) {
         const struct workload *workload = *each;
-        json_t *object = json_pack("{so so so sb so}", "name", text(workload->name), "path",
-                                   text(workload->path), "version", text(workload->build.release), "judged",
-                                   workload->is_judged, "libraries", libraries(workload));
-        string_vec files = {0};
-        vec_each (loaded, &workload->objects)
-            if (*(*loaded)->file.path)
-                vec_push(&files, (*loaded)->file.path);
-        if (with_every_file)
-            json_object_set_new(object, "files", texts(files));
-        json_array_append_new(array, object);
+        json_t *object = json_push_object(array);
+        json_put_text(object, "name", workload->name);
+        json_put_text(object, "path", workload->path);
+        json_put_text(object, "version", workload->build.release);
+        json_put(object, "judged", json_boolean(workload->is_judged));
+        json_put(object, "libraries", libraries(workload));
+        if (verb == VERB_INSPECT)
+            json_put(object, "files", loaded_files(workload));
     }
     return array;
 }
 
-static json_t *gpus(const struct gate *gate)
+static json_t *interpreter(const struct python *python)
 {
-    json_t *array = json_array();
-    vec_each (gpu, &gate->gpus)
-        json_array_append_new(
-            array,
-            json_pack("{si so so so sI}", "index", gpu->index, "name", text(gpu->name), "uuid",
-                      text(text_format("%s-%s", strstr(gpu->name, " MIG ") ? "MIG" : "GPU", gpu->uuid)),
-                      "compute_capability", text(capability_text(gpu->capability)), "memory",
-                      (json_int_t)gpu->memory));
-    return array;
+    json_t *object = json_object();
+    json_put_text(object, "path", python->path);
+    json_put_text(object, "reason", python->reason);
+    json_put(object, "version", version(python->version));
+    json_put(object, "search_path", json_of_texts(python->search_path));
+    return object;
+}
+
+static json_t *served_hosts(const struct envelope *envelope)
+{
+    json_t *object = json_object();
+    json_put_text(object, "lowest_driver", envelope->lowest_driver);
+    json_put_text(object, "full_support_driver", envelope->full_support_driver);
+    json_put(object, "native", capabilities(&envelope->native));
+    json_put(object, "ptx", capabilities(&envelope->through_ptx));
+    return object;
 }
 
 static json_t *targets(const struct gate *gate)
 {
     json_t *array = json_array();
+
     vec_each (each, &gate->targets) {
         const struct target *target = each->target;
-        json_array_append_new(
-            array,
-            json_pack("{so so so ss si so so so}", "name", text(target->name), "driver", text(target->driver),
-                      "gpu", text(target->gpu), "verdict",
-                      verdict_name(report_verdict(gate->report, target->name)), "exit_code",
-                      report_exit_code(gate->report, target->name), "support", text(each->support), "reason",
-                      text(target_reason(gate->report, each)), "nodes", texts(target->nodes)));
+        json_t *object = json_push_object(array);
+        json_put_text(object, "name", target->name);
+        json_put_text(object, "driver", target->driver);
+        json_put_text(object, "gpu", target->gpu);
+        json_put_text(object, "verdict", verdict_name(report_verdict(gate->report, target->name)));
+        json_put_integer(object, "exit_code", report_exit_code(gate->report, target->name));
+        json_put_text(object, "support", each->support);
+        json_put_text(object, "reason", target_reason(gate->report, each));
+        json_put(object, "nodes", json_of_texts(target->nodes));
     }
     return array;
 }
 
-static json_t *limit(uint64_t bytes)
+/* The facts of the host. */
+
+static json_t *driver(const struct gate *gate)
 {
-    return bytes > INT64_MAX ? json_null() : json_integer((json_int_t)bytes);
+    json_t *object = json_object();
+    json_put_text(object, "version", gate->driver_version);
+    json_put(object, "cuda", version(gate->driver_cuda));
+    json_put_text(object, "path", gate->stack.driver.loaded.file.path);
+    return object;
 }
 
-static void add_facts(json_t *root, const struct gate *gate, enum verb verb)
+static json_t *gpus(const struct gate *gate)
 {
-    const struct python *python = gate->stack.python;
-    const struct host *host = &gate->host;
-    const struct envelope *envelope = &gate->envelope;
-    json_object_update_new(root, json_pack("{so s{so so so} so so}", "workloads",
-                                           workloads(&gate->stack, verb == VERB_INSPECT), "driver", "version",
-                                           text(gate->driver_version), "cuda", version(gate->driver_cuda),
-                                           "path", text(gate->stack.driver.loaded.file.path), "gpus",
-                                           gpus(gate), "targets", targets(gate)));
-    if (python)
-        json_object_set_new(root, "python",
-                            json_pack("{so so so so}", "path", text(python->path), "reason",
-                                      text(python->reason), "version", version(python->version),
-                                      "search_path", texts(python->search_path)));
+    json_t *array = json_array();
+
+    vec_each (gpu, &gate->gpus) {
+        const char *uuid_prefix = strstr(gpu->name, " MIG ") ? "MIG" : "GPU";
+        json_t *object = json_push_object(array);
+        json_put_integer(object, "index", gpu->index);
+        json_put_text(object, "name", gpu->name);
+        json_put_text(object, "uuid", text_format("%s-%s", uuid_prefix, gpu->uuid));
+        json_put_text(object, "compute_capability", capability_text(gpu->capability));
+        json_put_integer(object, "memory", (json_int_t)gpu->memory);
+    }
+    return array;
+}
+
+static json_t *limits(const struct host *host)
+{
+    json_t *object = json_object();
+    json_put(object, "memory", bytes_or_unlimited(host->memory.machine));
+    json_put(object, "memory_limit", bytes_or_unlimited(host->memory.limit));
+    json_put(object, "shm", bytes_or_unlimited(host->shm_size));
+    json_put(object, "memlock", bytes_or_unlimited(host->memlock));
+    return object;
+}
+
+static void put_facts(json_t *root, const struct gate *gate, enum verb verb)
+{
+    json_put(root, "workloads", workloads(&gate->stack, verb));
+    json_put(root, "driver", driver(gate));
+    json_put(root, "gpus", gpus(gate));
+    json_put(root, "targets", targets(gate));
+
+    if (gate->stack.python)
+        json_put(root, "python", interpreter(gate->stack.python));
     if (gate->has_host)
-        json_object_set_new(root, "host",
-                            json_pack("{so so so so}", "memory", limit(host->memory.machine), "memory_limit",
-                                      limit(host->memory.limit), "shm", limit(host->shm_size), "memlock",
-                                      limit(host->memlock)));
+        json_put(root, "host", limits(&gate->host));
     if (verb == VERB_IMAGE && gate->image)
-        json_object_set_new(root, "envelope",
-                            json_pack("{so so so so}", "lowest_driver", text(envelope->lowest_driver),
-                                      "full_support_driver", text(envelope->full_support_driver), "native",
-                                      capabilities(&envelope->native), "ptx",
-                                      capabilities(&envelope->through_ptx)));
+        json_put(root, "envelope", served_hosts(&gate->envelope));
+}
+
+static const char *utc_now(void)
+{
+    char text[sizeof "2000-01-01T00:00:00Z"] = "";
+    time_t now = time(NULL);
+    (void)strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    return text_format("%s", text);
+}
+
+static void put_verdict(json_t *root, const struct result *result)
+{
+    const struct finding *cause = report_cause(result->report, NULL);
+
+    json_put_text(root, "mode", mode_name(result->report->spec->mode));
+    json_put_text(root, "verdict", verdict_name(result_verdict(result)));
+    json_put_integer(root, "exit_code", result_exit_code(result));
+    json_put_text(root, "cause", cause ? catalogue[cause->id].id : NULL);
+    json_put(root, "stopped", json_boolean(!result->job_exit_code && result_stops(result)));
+    if (result->job_exit_code)
+        json_put(root, "after_job", json_true());
 }
 
 const char *render_json(const struct result *result)
 {
     static const struct gate no_facts;
-    struct utsname machine = {0};
-    uname(&machine);
-    char now[32] = "";
-    strftime(now, sizeof now, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
-    json_t *root = json_pack(
-        "{si ss so ss ss ss si so so so so so}", "schema", SCHEMA, "cudagate", CUDAGATE_VERSION, "hostname",
-        text(machine.nodename), "time", now, "mode", mode_name(result->mode), "verdict",
-        result->job_exit > 0 ? "fail" : verdict_name(report_verdict(result->report, NULL)), "exit_code",
-        result->job_exit >= 0 ? result->job_exit : report_exit_code(result->report, NULL), "seconds",
-        seconds(result->seconds), "findings", findings(result->report), "checks", checks(result->report),
-        "labels", labels(&result->report->spec->labels), "measurements", measurements(result->report));
-    if (result->report->nodes.count)
-        json_object_set_new(root, "nodes", nodes(result->report));
-    add_facts(root, result->gate ? result->gate : &no_facts, result->options->verb);
+    const struct report *report = result->report;
+    enum verb verb = result->options->verb;
+
+    /* `summarize` knows a report among other log lines by its first field. */
+    json_t *root = json_object();
+    json_put_integer(root, "schema", SCHEMA);
+    json_put_text(root, "cudagate", CUDAGATE_VERSION);
+    json_put_text(root, "hostname", host_name());
+    json_put_text(root, "time", utc_now());
+    json_put(root, "labels", json_of_labels(&report->spec->labels));
+    put_verdict(root, result);
+    json_put(root, "seconds", seconds(result->seconds));
+
+    json_put(root, "findings", findings(report));
+    json_put(root, "checks", checks(report));
+    json_put(root, "measurements", measurements(report));
+    if (report->nodes.count)
+        json_put(root, "nodes", nodes(report));
+    put_facts(root, result->gate ? result->gate : &no_facts, verb);
+
     /* In `run` the report shares a stream with the job, and log collectors take a line at a time. */
-    char *dumped = json_dumps(root, JSON_REAL_PRECISION(15) | JSON_ENSURE_ASCII |
-                                        (result->options->verb == VERB_RUN ? JSON_COMPACT : JSON_INDENT(2)));
-    const char *json = text_format("%s\n", dumped ? dumped : "{}");
-    free(dumped);
-    json_decref(root);
-    return json;
+    return json_render(root, verb == VERB_RUN ? JSON_COMPACT : JSON_INDENT(2));
 }

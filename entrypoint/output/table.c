@@ -2,37 +2,127 @@
 
 #include "base/escape.h"
 
+#include <assert.h>
+#include <stdlib.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum { MAX_COLUMNS = 8 };
 
-const char *styled(const char *text, const char *style, bool colour)
+enum colouring colouring_of(int fd)
 {
-    return colour && style ? text_format("\033[%sm%s\033[0m", style, text) : text;
+    const char *no_colour = getenv("NO_COLOR");
+    bool is_refused = (no_colour && *no_colour) || text_equal(getenv("TERM"), "dumb");
+
+    if (is_refused || !isatty(fd))
+        return WITHOUT_COLOUR;
+    return WITH_COLOUR;
 }
 
-void table_add(struct table *table, const char *style, ...)
+const char *styled(const char *text, enum style style, enum colouring colouring)
 {
-    struct table_row row = {.style = style};
+    static const char *const attributes[] = {
+        [STYLE_BOLD] = "1",   [STYLE_DIM] = "2",       [STYLE_RED] = "1;31",
+        [STYLE_GREEN] = "32", [STYLE_YELLOW] = "1;33",
+    };
+
+    text = escape_printable(text);
+    if (colouring == WITHOUT_COLOUR || style == STYLE_PLAIN)
+        return text;
+    return text_format("\033[%sm%s\033[0m", attributes[style], text);
+}
+
+void table_add(struct table *table, enum style style, ...)
+{
+    vec_push(&table->rows, (struct table_row){.style = style});
+
     va_list cells;
     va_start(cells, style);
-    for (const char *cell; row.cells.count < MAX_COLUMNS && (cell = va_arg(cells, const char *));)
-        vec_push(&row.cells, escape_printable(cell));
+    for (const char *cell = va_arg(cells, const char *); cell; cell = va_arg(cells, const char *))
+        table_extend(table, cell);
     va_end(cells);
-    vec_push(&table->rows, row);
 }
 
-void table_print(const struct table *table, struct buffer *out, bool colour)
+void table_extend(struct table *table, const char *cell)
+{
+    assert(table->rows.count > 0);
+    string_vec *cells = &table->rows.items[table->rows.count - 1].cells;
+
+    assert(cells->count < MAX_COLUMNS);
+    vec_push(cells, escape_printable(cell));
+}
+
+void table_print(const struct table *table, struct buffer *out, enum colouring colouring)
 {
     size_t widths[MAX_COLUMNS] = {0};
     vec_each (row, &table->rows)
-        for (size_t i = 0; i < row->cells.count; i++)
+        for (size_t i = 0; i + 1 < row->cells.count; i++)
             widths[i] = MAX(widths[i], strlen(row->cells.items[i]));
+
     vec_each (row, &table->rows) {
         struct buffer line = {0};
-        for (size_t i = 0; i < row->cells.count; i++)
-            buffer_format(&line, "  %-*s", i + 1 < row->cells.count ? (int)widths[i] : 0,
-                          row->cells.items[i]);
-        buffer_format(out, "%s\n", styled(buffer_text(&line), row->style, colour));
+        for (size_t i = 0; i < row->cells.count; i++) {
+            bool is_last = i + 1 == row->cells.count;
+            buffer_format(&line, "  %-*s", is_last ? 0 : (int)widths[i], row->cells.items[i]);
+        }
+        buffer_format(out, "%s\n", styled(buffer_text(&line), row->style, colouring));
     }
+}
+
+void table_print_markdown(const struct table *table, struct buffer *out)
+{
+    vec_each (row, &table->rows) {
+        vec_each (cell, &row->cells)
+            buffer_format(out, "| %s ", markdown_text(*cell));
+        buffer_format(out, "|\n");
+
+        if (row == table->rows.items) {
+            for (size_t i = 0; i < row->cells.count; i++)
+                buffer_format(out, "|---");
+            buffer_format(out, "|\n");
+        }
+    }
+}
+
+/* At the start of a line, these would begin a list or a rule. */
+static bool is_block_marker(const char *line, const char *c)
+{
+    if (c == line)
+        return strchr("-+=", *c) != NULL;
+
+    bool follows_a_number = line + strspn(line, "0123456789") == c;
+    return follows_a_number && strchr(".)", *c) && (c[1] == ' ' || !c[1]);
+}
+
+/* GitHub makes a link of a bare address. */
+static bool begins_a_link(const char *line, const char *c)
+{
+    if (text_starts_with(c, "://"))
+        return true;
+    return *c == '.' && c - line >= 3 && strncasecmp(c - 3, "www", 3) == 0;
+}
+
+const char *markdown_text(const char *text)
+{
+    const char *line = text_trim(escape_printable(text));
+    struct buffer out = {0};
+
+    for (const char *c = line; *c; c++) {
+        if (*c == '<')
+            buffer_format(&out, "&lt;");
+        else if (strchr("\\`*_[]>|~&$#@{}", *c) || is_block_marker(line, c) || begins_a_link(line, c))
+            buffer_format(&out, "\\%c", *c);
+        else
+            buffer_append(&out, c, 1);
+    }
+    return buffer_text(&out);
+}
+
+const char *first_names(const string_vec *names, size_t limit)
+{
+    if (names->count <= limit)
+        return text_join(names, ", ");
+
+    string_vec first = {.items = names->items, .count = limit, .capacity = limit};
+    return text_format("%s and %zu more", text_join(&first, ", "), names->count - limit);
 }

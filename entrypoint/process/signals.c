@@ -6,45 +6,79 @@
 #include <time.h>
 
 static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT};
-/* These change in this process only if it could not fork a checker. */
+/* We change SIGCHLD. The others change in this process only if it could not fork a checker. */
 static const int changed_signals[] = {SIGCHLD, SIGTERM, SIGPIPE, SIGXFSZ, SIGBUS};
 
-static struct sigaction given_actions[array_count(changed_signals)];
-static sigset_t given_mask, taken;
-static int given_subreaper;
+static struct {
+    struct sigaction actions[array_count(changed_signals)];
+    sigset_t mask;
+    int is_subreaper;
+} given;
 
-sigset_t signals_take_over(void)
+static sigset_t taken;
+
+sigset_t signal_set_of(int number)
 {
-    sigprocmask(SIG_BLOCK, NULL, &given_mask);
-    sigemptyset(&taken);
-    sigaddset(&taken, SIGCHLD);
-    array_each (number, stop_signals) {
-        struct sigaction action;
-        if (sigaction(*number, NULL, &action) == 0 && action.sa_handler != SIG_IGN &&
-            !sigismember(&given_mask, *number))
-            sigaddset(&taken, *number);
-    }
-    sigprocmask(SIG_BLOCK, &taken, NULL);
-    for (size_t i = 0; i < array_count(changed_signals); i++)
-        sigaction(changed_signals[i], NULL, &given_actions[i]);
-    signal(SIGCHLD, SIG_DFL); /* While it is ignored, children vanish without a status. */
-    prctl(PR_GET_CHILD_SUBREAPER, &given_subreaper);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    return taken;
+    sigset_t set;
+    (void)sigemptyset(&set);
+    (void)sigaddset(&set, number);
+    return set;
 }
 
-void signals_restore(void)
+bool signal_asks_to_end(int number)
 {
-    prctl(PR_SET_CHILD_SUBREAPER, given_subreaper);
+    array_each (stop_signal, stop_signals)
+        if (number == *stop_signal)
+            return true;
+    return false;
+}
+
+static bool would_be_delivered(int number)
+{
+    struct sigaction action;
+    (void)sigaction(number, NULL, &action);
+    return action.sa_handler != SIG_IGN && !sigismember(&given.mask, number);
+}
+
+void signals_take_over(void)
+{
+    (void)sigprocmask(SIG_BLOCK, NULL, &given.mask);
     for (size_t i = 0; i < array_count(changed_signals); i++)
-        sigaction(changed_signals[i], &given_actions[i], NULL);
-    sigprocmask(SIG_SETMASK, &given_mask, NULL);
+        (void)sigaction(changed_signals[i], NULL, &given.actions[i]);
+    (void)prctl(PR_GET_CHILD_SUBREAPER, &given.is_subreaper);
+
+    taken = signal_set_of(SIGCHLD);
+    array_each (number, stop_signals)
+        if (would_be_delivered(*number))
+            (void)sigaddset(&taken, *number);
+
+    (void)sigprocmask(SIG_BLOCK, &taken, NULL);
+    (void)signal(SIGCHLD, SIG_DFL); /* While it is ignored, children vanish without a status. */
+    (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+const sigset_t *signals_taken(void)
+{
+    return &taken;
 }
 
 int signals_pending_stop(void)
 {
-    int number;
-    while ((number = sigtimedwait(&taken, NULL, &(struct timespec){0})) == SIGCHLD)
-        continue;
-    return number > 0 ? number : 0;
+    static const struct timespec no_wait;
+
+    for (;;) {
+        int number = sigtimedwait(&taken, NULL, &no_wait);
+        if (number < 0)
+            return 0;
+        if (number != SIGCHLD)
+            return number;
+    }
+}
+
+void signals_restore(void)
+{
+    (void)prctl(PR_SET_CHILD_SUBREAPER, given.is_subreaper);
+    for (size_t i = 0; i < array_count(changed_signals); i++)
+        (void)sigaction(changed_signals[i], &given.actions[i], NULL);
+    (void)sigprocmask(SIG_SETMASK, &given.mask, NULL);
 }

@@ -1,36 +1,39 @@
 #include "process/watchdog.h"
 
 #include "base/clock.h"
+#include "process/signals.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 /* A checker with workers keeps the deadline itself, and can name the call that hung. */
-static const double grace_with_workers = 2, grace_alone = 0.2, seconds_to_stop = 1;
+static const double grace_with_workers = 2;
+static const double grace_alone = 0.2;
+static const double seconds_to_stop = 1;
 
-struct shared_state *shared_state_new(double deadline, enum mode mode)
+struct shared_state *shared_state_new(void)
 {
     struct shared_state *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (shared == MAP_FAILED)
         abort();
-    shared->deadline = deadline;
-    shared->exit_code = -1;
-    shared->mode = (int)mode;
+
     shared->watchdog = getpid();
     return shared;
 }
 
-void shared_state_move_deadline(struct shared_state *shared, double deadline)
+void shared_state_note_worker(struct shared_state *shared, pid_t worker)
 {
-    bool is_sooner = deadline < shared->deadline;
-    shared->deadline = deadline;
-    if (is_sooner)
-        kill(shared->watchdog, SIGCHLD); /* It looks at the time whenever it wakes. */
+    if (shared->worker_count == MAX_WORKERS_NOTED)
+        return;
+
+    shared->workers[shared->worker_count] = worker;
+    shared->worker_count++;
 }
 
 static void prepare_for_work(void)
@@ -38,87 +41,128 @@ static void prepare_for_work(void)
     /* A closed standard stream must not become one of our files. These close again at the exec. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
-            open("/", O_RDONLY | O_CLOEXEC);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+            (void)open("/", O_RDONLY | O_CLOEXEC);
+
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static _Noreturn void work_as_child(const struct shared_state *shared, void (*work)(void *), void *context)
+static _Noreturn void work_as_child(const struct shared_state *shared, watched_work *work, void *context)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != shared->watchdog)
         _exit(EXIT_FAILURE);
-    sigset_t terminate;
-    sigemptyset(&terminate);
-    sigaddset(&terminate, SIGTERM);
+
+    /* PID 1 does not stop at a Ctrl-Z, and would take a checker that did for a hung one. */
+    if (shared->watchdog == 1)
+        (void)signal(SIGTSTP, SIG_IGN);
+
+    /* SIGTERM is how the first process ends it. */
+    sigset_t terminate = signal_set_of(SIGTERM);
     if (signal(SIGTERM, SIG_IGN) != SIG_IGN)
-        signal(SIGTERM, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &terminate, NULL);
+        (void)signal(SIGTERM, SIG_DFL);
+    (void)sigprocmask(SIG_UNBLOCK, &terminate, NULL);
+
     prepare_for_work();
     work(context);
     _exit(EXIT_SUCCESS);
 }
 
+/* Returns early, at the next tick of the clock. The result is the signal, or -1. */
 static int wait_for_signal(const sigset_t *signals, double until)
 {
-    int milliseconds = clock_milliseconds_until(until);
-    return sigtimedwait(signals, NULL,
-                        &(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L});
+    clock_tick();
+    struct timespec timeout = clock_timespec_until(MIN(until, clock_now() + CLOCK_TICK_SECONDS));
+    return sigtimedwait(signals, NULL, &timeout);
 }
 
 /* Children that the process had before cudagate are the job's, so only ours are waited for. */
-static bool reap_within(pid_t pid, double seconds)
+static bool reap_by(pid_t pid, double deadline)
 {
-    sigset_t child;
-    sigemptyset(&child);
-    sigaddset(&child, SIGCHLD);
-    for (double until = clock_now() + seconds; !waitpid(pid, NULL, WNOHANG); wait_for_signal(&child, until))
-        if (clock_now() >= until)
+    sigset_t child_ended = signal_set_of(SIGCHLD);
+
+    while (waitpid(pid, NULL, WNOHANG) == 0) {
+        if (clock_now() >= deadline)
             return false;
+        (void)wait_for_signal(&child_ended, deadline);
+    }
     return true;
 }
 
 /* The workers of a checker that died have come to us, and its death has killed them. */
 static void reap_workers(const struct shared_state *shared)
 {
-    double until = clock_now() + seconds_to_stop;
-    for (size_t i = 0; i < shared->worker_count && i < MAX_WORKERS_NOTED; i++)
-        reap_within(shared->workers[i], until - clock_now());
+    double deadline = clock_now() + seconds_to_stop;
+    size_t count = MIN(shared->worker_count, (size_t)MAX_WORKERS_NOTED);
+
+    for (size_t i = 0; i < count; i++)
+        (void)reap_by(shared->workers[i], deadline);
 }
 
 static void end_checker(pid_t checker)
 {
-    kill(checker, SIGTERM); /* It then removes what its workers hold in /dev/shm. */
-    if (!reap_within(checker, seconds_to_stop)) {
-        kill(checker, SIGKILL);
-        reap_within(checker, seconds_to_stop);
-    }
+    (void)kill(checker, SIGTERM); /* It then removes what its workers hold in /dev/shm. */
+    if (reap_by(checker, clock_now() + seconds_to_stop))
+        return;
+
+    (void)kill(checker, SIGKILL);
+    (void)reap_by(checker, clock_now() + seconds_to_stop);
 }
 
-struct ending watchdog_run(struct shared_state *shared, const sigset_t *signals, void (*work)(void *),
-                           void *context)
+static double time_limit(const struct shared_state *shared)
+{
+    if (shared->worker_count && !shared->has_verdict)
+        return shared->deadline + grace_with_workers;
+    return shared->deadline + grace_alone;
+}
+
+static struct ending watch(const struct shared_state *shared, pid_t checker)
+{
+    int status = 0;
+
+    while (waitpid(checker, &status, WNOHANG) == 0) {
+        double limit = time_limit(shared);
+        if (clock_now() >= limit) {
+            end_checker(checker);
+            return (struct ending){.timed_out = true};
+        }
+
+        int number = wait_for_signal(signals_taken(), limit);
+        if (number > 0 && number != SIGCHLD) {
+            end_checker(checker);
+            return (struct ending){.stop_signal = number};
+        }
+    }
+
+    if (WIFSIGNALED(status))
+        return (struct ending){.crash_signal = WTERMSIG(status)};
+    return (struct ending){0};
+}
+
+struct ending watchdog_run(struct shared_state *shared, watched_work *work, void *context)
 {
     struct ending ending = {0};
+
+    clock_tick();
     pid_t checker = fork();
     if (checker == 0)
         work_as_child(shared, work, context);
-    if (checker < 0) { /* At the process limit, the checks that need no worker can still be done. */
+
+    if (checker > 0) {
+        ending = watch(shared, checker);
+        if (!shared->has_verdict)
+            reap_workers(shared);
+    }
+    clock_stop_ticking();
+
+    /* At the process limit, the checks that need no worker can still be done. */
+    if (checker < 0) {
         prepare_for_work();
         work(context);
-        return ending;
     }
-    int status = 0;
-    while (!ending.stop_signal && !ending.timed_out && !waitpid(checker, &status, WNOHANG)) {
-        double limit = shared->deadline +
-                       (shared->worker_count && shared->exit_code < 0 ? grace_with_workers : grace_alone);
-        ending.timed_out = clock_now() >= limit;
-        int number = ending.timed_out ? 0 : wait_for_signal(signals, limit);
-        ending.stop_signal = number > 0 && number != SIGCHLD ? number : 0;
-    }
-    if (ending.stop_signal || ending.timed_out)
-        end_checker(checker);
-    ending.crash_signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    if (shared->exit_code < 0)
-        reap_workers(shared);
+
+    int pending = signals_pending_stop();
+    if (!ending.stop_signal)
+        ending.stop_signal = pending;
     return ending;
 }

@@ -1,0 +1,7 @@
+/* `cudagate inspect`: what will load, and from where. */
+#pragma once
+
+#include "gate/gate.h"
+#include "output/table.h"
+
+const char *render_inspection(const struct gate *gate, enum colouring colouring);

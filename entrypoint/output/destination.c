@@ -1,0 +1,209 @@
+#include "output/destination.h"
+
+#include "base/files.h"
+#include "output/print.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+enum { NO_DESCRIPTOR = -1, MAX_LINKS = 40, NEW_FILE_MODE = 0666, NEW_DIRECTORY_MODE = 0777 };
+
+/* These names mean a descriptor, also in a container that has no /proc for them to lead through. */
+static int descriptor_named(const char *path)
+{
+    static const char *const directories[] = {"/dev/fd/", "/proc/self/fd/"};
+
+    if (text_equal(path, "/dev/stdout"))
+        return STDOUT_FILENO;
+    if (text_equal(path, "/dev/stderr"))
+        return STDERR_FILENO;
+
+    array_each (directory, directories)
+        if (text_starts_with(path, *directory))
+            return text_to_int(path + strlen(*directory), NO_DESCRIPTOR);
+    return NO_DESCRIPTOR;
+}
+
+static bool writes_to(int fd, const struct stat *file)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || status.st_dev != file->st_dev || status.st_ino != file->st_ino)
+        return false;
+
+    return (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+static int descriptor_writing_to(const struct stat *file)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+        if (writes_to(fd, file))
+            return fd;
+
+    string_vec names = file_list(&own_root, "/proc/self/fd", "*");
+    vec_each (name, &names) {
+        int fd = text_to_int(*name, NO_DESCRIPTOR);
+        if (writes_to(fd, file))
+            return fd;
+    }
+    return NO_DESCRIPTOR;
+}
+
+/* "dir/name" gives "dir/", and "name" gives "". No `..` is resolved, as only the kernel can do that. */
+static const char *directory_prefix(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return "";
+    return text_slice(path, (size_t)(slash - path) + 1);
+}
+
+static bool is_in_proc(const char *path)
+{
+    struct statfs status;
+    const char *directory = text_format("%s.", directory_prefix(path));
+    return statfs(directory, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+}
+
+/* It stops at a link such as /proc/1/fd/1, which stands for an open stream rather than for a name. */
+static const char *follow_links(const char *path)
+{
+    char target[PATH_MAX];
+
+    for (int links = 0; links < MAX_LINKS && !is_in_proc(path); links++) {
+        ssize_t length = readlink(path, target, sizeof target);
+        if (length <= 0)
+            break;
+
+        const char *prefix = *target == '/' ? "" : directory_prefix(path);
+        path = text_format("%s%.*s", prefix, (int)length, target);
+    }
+    return path;
+}
+
+static struct destination new_file(const char *path)
+{
+    mode_t mask = umask(0);
+    (void)umask(mask);
+    return (struct destination){.kind = DESTINATION_NEW_FILE, .path = path, .mode = NEW_FILE_MODE & ~mask};
+}
+
+struct destination destination_find(const char *path)
+{
+    int fd = descriptor_named(path);
+    if (fd != NO_DESCRIPTOR)
+        return (struct destination){.kind = DESTINATION_OUR_STREAM, .path = path, .fd = fd};
+
+    struct stat status;
+    path = follow_links(path);
+    if (stat(path, &status) != 0)
+        return new_file(path);
+
+    fd = descriptor_writing_to(&status);
+    if (fd != NO_DESCRIPTOR)
+        return (struct destination){.kind = DESTINATION_OUR_STREAM, .path = path, .fd = fd};
+    if (!S_ISREG(status.st_mode) || is_in_proc(path))
+        return (struct destination){.kind = DESTINATION_OTHER_STREAM, .path = path};
+
+    return (struct destination){
+        .kind = DESTINATION_OLD_FILE,
+        .path = path,
+        .mode = status.st_mode & ACCESSPERMS,
+        .owner = status.st_uid,
+        .group = status.st_gid,
+    };
+}
+
+bool destination_is_stream(const struct destination *destination)
+{
+    return destination->kind == DESTINATION_OUR_STREAM || destination->kind == DESTINATION_OTHER_STREAM;
+}
+
+/* The next four return 0, or the errno of the step that failed. */
+
+static int write_and_close(int fd, const void *data, size_t size)
+{
+    if (fd < 0)
+        return errno;
+
+    int failure = print_bytes(fd, data, size) ? 0 : errno;
+    if (close(fd) != 0 && !failure) /* A network file system reports a full disk only here. */
+        failure = errno;
+    return failure;
+}
+
+static int replace_through_draft(const struct destination *file, const void *data, size_t size)
+{
+    /* The name is random, since in containers every run has the same PID. */
+    char *draft = text_format("%s.cudagate-XXXXXX", directory_prefix(file->path));
+    int fd = mkostemp(draft, O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+
+    /* Only root may give a file away, and some file systems have neither owners nor modes. */
+    if (file->kind == DESTINATION_OLD_FILE && fchown(fd, file->owner, file->group) != 0)
+        (void)!fchown(fd, geteuid(), file->group);
+    (void)fchmod(fd, file->mode);
+
+    int failure = write_and_close(fd, data, size);
+    if (!failure && rename(draft, file->path) != 0)
+        failure = errno;
+    if (failure)
+        (void)unlink(draft);
+    return failure;
+}
+
+static int rewrite_in_place(const char *path, const void *data, size_t size)
+{
+    int failure = write_and_close(open(path, O_WRONLY | O_TRUNC | O_CLOEXEC), data, size);
+    if (failure)
+        (void)!truncate(path, 0);
+    return failure;
+}
+
+static int write_by_kind(const struct destination *destination, const void *data, size_t size)
+{
+    const char *path = destination->path;
+
+    if (destination->kind == DESTINATION_OUR_STREAM)
+        return print_bytes(destination->fd, data, size) ? 0 : errno;
+    if (destination->kind == DESTINATION_OTHER_STREAM)
+        return write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), data, size);
+
+    int failure = replace_through_draft(destination, data, size);
+    bool is_pinned = failure == EBUSY || failure == EROFS || failure == EACCES || failure == EPERM;
+    if (is_pinned && destination->kind == DESTINATION_OLD_FILE)
+        return rewrite_in_place(path, data, size);
+    return failure;
+}
+
+bool destination_write(const struct destination *destination, const void *data, size_t size,
+                       struct error *error)
+{
+    int failure = write_by_kind(destination, data, size);
+    if (failure)
+        return error_set(error, "cannot write %s: %s", destination->path, strerror(failure));
+    return true;
+}
+
+void destination_make_directories(const struct destination *destination)
+{
+    if (destination->kind != DESTINATION_NEW_FILE)
+        return;
+
+    /* If one cannot be made, the write that follows reports it. */
+    const char *path = destination->path;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        (void)mkdir(text_slice(path, (size_t)(slash - path)), NEW_DIRECTORY_MODE);
+}
+
+void destination_discard(const struct destination *destination)
+{
+    if (destination->kind == DESTINATION_OLD_FILE && unlink(destination->path) != 0)
+        (void)!truncate(destination->path, 0);
+}

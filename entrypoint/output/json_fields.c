@@ -1,0 +1,109 @@
+#include "output/json_fields.h"
+
+#include "base/escape.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+json_t *json_of_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    return json_string(escape_utf8(text));
+}
+
+json_t *json_of_texts(string_vec texts)
+{
+    json_t *array = json_array();
+    vec_each (text, &texts)
+        json_push(array, json_of_text(*text));
+    return array;
+}
+
+json_t *json_of_labels(const label_vec *labels)
+{
+    json_t *object = json_object();
+    vec_each (label, labels)
+        json_put_text(object, escape_utf8(label->name), label->value);
+    return object;
+}
+
+json_t *json_of_pip_commands(const pip_commands *commands)
+{
+    json_t *array = json_array();
+    vec_each (command, commands)
+        json_push(array, json_of_texts(*command));
+    return array;
+}
+
+void json_put(json_t *object, const char *key, json_t *value)
+{
+    (void)json_object_set_new(object, key, value ? value : json_null());
+}
+
+void json_push(json_t *array, json_t *value)
+{
+    (void)json_array_append_new(array, value ? value : json_null());
+}
+
+json_t *json_push_object(json_t *array)
+{
+    json_t *object = json_object();
+    json_push(array, object);
+    return object;
+}
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+    json_put(object, key, json_of_text(text));
+}
+
+void json_put_integer(json_t *object, const char *key, json_int_t number)
+{
+    json_put(object, key, json_integer(number));
+}
+
+static const char *copy_of(const json_t *value)
+{
+    if (!json_is_string(value))
+        return NULL;
+    return text_format("%s", json_string_value(value));
+}
+
+const char *json_get_text(const json_t *object, const char *key)
+{
+    return copy_of(json_object_get(object, key));
+}
+
+string_vec texts_of_json(const json_t *array)
+{
+    string_vec texts = {0};
+
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (json_is_string(json_array_get(array, i)))
+            vec_push(&texts, copy_of(json_array_get(array, i)));
+    return texts;
+}
+
+string_vec json_get_texts(const json_t *object, const char *key)
+{
+    return texts_of_json(json_object_get(object, key));
+}
+
+int json_get_int(const json_t *object, const char *key)
+{
+    return (int)json_integer_value(json_object_get(object, key));
+}
+
+const char *json_render(json_t *value, size_t layout)
+{
+    /* DBL_DIG digits lose nothing that was measured, and do not turn 0.1 into 0.10000000000000001. */
+    char *dumped = json_dumps(value, layout | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DBL_DIG));
+    if (!dumped)
+        abort(); /* out of memory, as in the arena */
+
+    const char *text = text_format("%s\n", dumped);
+    free(dumped);
+    json_decref(value);
+    return text;
+}

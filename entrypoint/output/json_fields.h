@@ -1,0 +1,32 @@
+/* Building and reading Jansson's objects one field to a line. Text may be any bytes, and NULL is null. */
+#pragma once
+
+#include "verdict/report.h"
+
+#include <jansson.h>
+
+json_t *json_of_text(const char *text);
+json_t *json_of_texts(string_vec texts);
+json_t *json_of_labels(const label_vec *labels);
+json_t *json_of_pip_commands(const pip_commands *commands);
+
+/* Copies, in the arena, of the strings in ARRAY. */
+string_vec texts_of_json(const json_t *array);
+
+/* These take over VALUE. NULL, which Jansson gives for an infinite number, is null. */
+void json_put(json_t *object, const char *key, json_t *value);
+void json_push(json_t *array, json_t *value);
+/* Appends an empty object, and returns it to be filled. */
+json_t *json_push_object(json_t *array);
+
+void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_integer(json_t *object, const char *key, json_int_t number);
+
+/* A copy in the arena, or NULL if the field is no string. */
+const char *json_get_text(const json_t *object, const char *key);
+string_vec json_get_texts(const json_t *object, const char *key);
+/* 0 if the field is no integer. */
+int json_get_int(const json_t *object, const char *key);
+
+/* The text of VALUE, in ASCII and with a newline. It takes over VALUE. LAYOUT is one of Jansson's flags. */
+const char *json_render(json_t *value, size_t layout);

@@ -1,0 +1,71 @@
+#include "post_mortem.h"
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "output/output.h"
+#include "output/print.h"
+#include "request/request.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+struct post_mortem {
+    const struct checker *checker;
+    struct job_ending ending;
+    struct shared_state *shared; /* its own, apart from the checker's */
+};
+
+/* The counter also rises when the victim is a child of the job, such as a data loader or a rank. */
+static void look_for_oom_kill(const struct post_mortem *post_mortem, struct report *report)
+{
+    struct memory memory = memory_read(&own_root);
+    if (memory.oom_kills <= post_mortem->checker->shared->baseline.oom_kills)
+        return;
+
+    const char *victim = "a process of the job";
+    if (post_mortem->ending.signal == SIGKILL)
+        victim = "the job";
+
+    const char *peak = "not recorded";
+    if (memory.peak)
+        peak = size_text(memory.peak);
+
+    report_add(check_begin(report, CHECK_HOST), F_OOM_KILLED,
+               "the kernel's out-of-memory killer ended %s: the memory limit is %s, and the peak was %s",
+               victim, size_text(MIN(memory.limit, memory.machine)), peak);
+}
+
+static void examine(void *context)
+{
+    const struct post_mortem *post_mortem = context;
+    const struct checker *checker = post_mortem->checker;
+    double started = clock_now();
+
+    struct spec spec = request_spec_without_files(checker->options, &checker->environment);
+    interim_load_policy(&checker->shared->interim, &spec);
+    struct report report = {.spec = &spec};
+    look_for_oom_kill(post_mortem, &report);
+    if (!report.findings.count)
+        return;
+
+    /* The --report and --metrics files keep the gate's own verdict. */
+    struct result result = {
+        .options = checker->options,
+        .report = &report,
+        .seconds = clock_now() - started,
+        .job_exit_code = post_mortem->ending.exit_code,
+    };
+    output_write_termination_log(&result);
+    (void)print_text(STDERR_FILENO, output_render(&result));
+}
+
+void post_mortem_run(const struct checker *checker, struct job_ending ending)
+{
+    if (!checker->shared->baseline.was_recorded)
+        return;
+
+    struct post_mortem post_mortem = {.checker = checker, .ending = ending, .shared = shared_state_new()};
+    post_mortem.shared->deadline = clock_now() + OUTPUT_PRINT_MAX_SECONDS;
+    (void)watchdog_run(post_mortem.shared, examine, &post_mortem);
+}

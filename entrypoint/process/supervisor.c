@@ -1,0 +1,190 @@
+#include "process/supervisor.h"
+
+#include "process/launch.h"
+#include "process/signals.h"
+#include "process/witness.h"
+#include "verdict/exit_codes.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct supervisor {
+    pid_t job;
+    struct witness witness;
+    bool job_is_stopped;
+    int stop_to_follow;    /* the signal that stopped the job, until we have stopped too */
+    bool was_told_to_stop; /* by Ctrl-Z or its like, since we last stopped */
+    bool job_has_ended;
+    struct job_ending ending;
+};
+
+/* PID 1 takes no default action, and then this does nothing. */
+static void take_default_action(int number)
+{
+    sigset_t only = signal_set_of(number);
+    sigset_t before;
+
+    (void)signal(number, SIG_DFL);
+    (void)kill(getpid(), number);
+    (void)sigprocmask(SIG_UNBLOCK, &only, &before);
+    (void)sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+/* Such a shell puts each job into a process group of its own, on the shell's terminal. */
+static bool parent_does_job_control(void)
+{
+    pid_t parent = getppid();
+    if (getsid(parent) != getsid(0) || getpgid(parent) == getpgrp())
+        return false;
+
+    int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (terminal < 0)
+        return false;
+
+    (void)close(terminal);
+    return true;
+}
+
+static void stop_with_job(struct supervisor *supervisor)
+{
+    /* Someone who stops the job by its own PID will continue only the job, so we stay awake for that. */
+    if (!supervisor->was_told_to_stop && !parent_does_job_control())
+        return;
+
+    take_default_action(supervisor->stop_to_follow);
+    supervisor->stop_to_follow = 0;
+    supervisor->was_told_to_stop = false;
+}
+
+static void note_status(struct supervisor *supervisor, int status)
+{
+    supervisor->job_is_stopped = WIFSTOPPED(status);
+    supervisor->stop_to_follow = 0;
+
+    if (WIFSTOPPED(status)) {
+        supervisor->stop_to_follow = WSTOPSIG(status);
+    } else if (WIFSIGNALED(status)) {
+        supervisor->job_has_ended = true;
+        supervisor->ending.signal = WTERMSIG(status);
+        supervisor->ending.exit_code = EXIT_SIGNAL_BASE + WTERMSIG(status);
+    } else if (WIFEXITED(status)) {
+        supervisor->job_has_ended = true;
+        supervisor->ending.exit_code = WEXITSTATUS(status);
+    }
+}
+
+/* As PID 1, this reaps the job's orphans too. */
+static void collect_children(struct supervisor *supervisor)
+{
+    for (;;) {
+        int status;
+        pid_t child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
+        if (child <= 0)
+            return;
+
+        if (child == supervisor->job)
+            note_status(supervisor, status);
+        else if (child == supervisor->witness.pid && WIFSTOPPED(status))
+            (void)kill(child, SIGCONT);
+        else if (child == supervisor->witness.pid && !WIFCONTINUED(status))
+            witness_forget(&supervisor->witness);
+    }
+}
+
+static void pass_on_group_signal(const struct supervisor *supervisor, int number)
+{
+    pid_t jobs_group = getpgid(supervisor->job);
+
+    /* Alone, the job would have led our group, and setpgid(0, 0) would have left it there. */
+    if (jobs_group == supervisor->job && getpgrp() == getpid())
+        (void)kill(-jobs_group, number);
+    /* The witness's SIGCONT may have come from us. */
+    else if (number == SIGCONT && supervisor->job_is_stopped)
+        (void)kill(supervisor->job, number);
+}
+
+static void pass_on(struct supervisor *supervisor, const siginfo_t *received)
+{
+    int number = received->si_signo;
+    bool is_from_the_job = received->si_code == SI_USER && received->si_pid == supervisor->job;
+
+    if (witness_got(&supervisor->witness, number))
+        pass_on_group_signal(supervisor, number);
+    else if (received->si_code == SI_QUEUE)
+        (void)sigqueue(supervisor->job, number, received->si_value);
+    else if (!is_from_the_job)
+        (void)kill(supervisor->job, number);
+    else if (getppid() > 0) /* The job meant its parent. */
+        (void)kill(getppid(), number);
+}
+
+static void follow_job(struct supervisor *supervisor, const sigset_t *all)
+{
+    while (!supervisor->job_has_ended) {
+        siginfo_t received;
+        int number = sigwaitinfo(all, &received);
+
+        if (signal_asks_to_end(number))
+            supervisor->ending.was_told_to_end = true;
+        if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+            supervisor->was_told_to_stop = true;
+
+        collect_children(supervisor);
+        if (number > 0 && number != SIGCHLD && !supervisor->job_has_ended)
+            pass_on(supervisor, &received);
+
+        if (supervisor->stop_to_follow)
+            stop_with_job(supervisor);
+    }
+}
+
+static _Noreturn void become_job(char **command)
+{
+    signals_restore();
+    _exit(launch_exec(command));
+}
+
+struct job_ending supervisor_run(char **command)
+{
+    sigset_t all;
+    (void)sigfillset(&all);
+    (void)sigprocmask(SIG_BLOCK, &all, NULL);
+    (void)prctl(PR_SET_CHILD_SUBREAPER, 0); /* The job's orphans go where they would without us. */
+
+    /* The job comes first. A signal to the group in between then comes twice, rather than not at all. */
+    pid_t self = getpid();
+    struct supervisor supervisor = {.job = fork()};
+    if (supervisor.job < 0)
+        become_job(command);
+    if (supervisor.job == 0) {
+        /* SIGKILL cannot be passed on. */
+        (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != self)
+            _exit(EXIT_FAILURE);
+        become_job(command);
+    }
+
+    supervisor.witness = witness_start();
+    close_the_jobs_descriptors(supervisor.witness.socket);
+    follow_job(&supervisor, &all);
+    witness_end(&supervisor.witness);
+
+    /* The other signals stay blocked, so that none of them can change the status from here on. */
+    if (signal_asks_to_end(supervisor.ending.signal) || signals_pending_stop())
+        supervisor.ending.was_told_to_end = true;
+    (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
+    return supervisor.ending;
+}
+
+/* A shell ends its loop at a Ctrl-C only if the command died of the signal. */
+int supervisor_end_alike(struct job_ending ending)
+{
+    if (ending.signal) {
+        (void)prctl(PR_SET_DUMPABLE, 0); /* Our core must not replace the job's. */
+        take_default_action(ending.signal);
+    }
+    return ending.exit_code;
+}
