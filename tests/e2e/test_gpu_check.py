@@ -1,26 +1,27 @@
-"""`make gpu-check` on a simulated GPU, so that a turn on real hardware is not lost to a slip in the script."""
+"""The script of `make gpu-check`, on a healthy simulated GPU. tests/slow has the ways in which it must fail."""
+
+import json
 
 import pytest
 
-from support.image import BINARY, ROOT, SIM, STACK, TRAIN, bubblewrap, execute
+from support.gpu_check import failures, gpu_check
 
 pytestmark = pytest.mark.static
 
 
-def gpu_check(node, faults=""):
-    """On this machine's own root, since the script needs a shell's usual tools."""
-    command = [bubblewrap(), "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-net", "--die-with-parent"]
-    command += ["--bind", node.path("/tmp"), node.path("/tmp")]
-    for name in ("nvidiactl", "nvidia-uvm", "nvidia0"):
-        command += ["--dev-bind", "/dev/null", f"/dev/{name}"]
-    variables = {"PATH": "/usr/bin:/bin", "TMPDIR": str(node.path("/tmp")), "SIMGPU_FAULTS": faults}
-    variables |= {"LD_LIBRARY_PATH": f"{SIM}/driver:{node.path(STACK)}", "NCCL_SOCKET_IFNAME": "lo"}
-    return execute([*command, ROOT / "tests/gpu/check", BINARY, node.path(TRAIN)], env=variables)
+def test_it_passes_a_healthy_gpu_and_keeps_all_that_it_saw(node):
+    result, out = gpu_check(node, CUDAGATE_MODE="off")
 
+    assert (result.code, failures(result)) == (0, []), result
+    result.says("ok      the cudnn check fails when cudnnConvolutionBackwardData is spoiled", f"are in {out}\n")
+    for rank in (0, 1):
+        for check in ("health", "smoke-cuda", "smoke-cudnn", "smoke-cublas", "smoke-nccl"):
+            result.says(f"ok      rank-{rank}: {check} passed")
 
-def test_it_passes_a_healthy_gpu(node):
-    gpu_check(node).exits(0).says("smoke-cudnn   passed", "ok      two NCCL ranks on one GPU", "7 passed, 0 failed")
+    assert json.loads((out / "rank-1.json").read_text())["exit_code"] == 0
+    assert (out / "nvidia-smi-q.txt").read_text() == "simulated nvidia-smi -q\n"
+    assert "memory_used_by_tests" in (out / "measurements.txt").read_text()
 
-
-def test_it_fails_a_gpu_that_miscounts(node):
-    gpu_check(node, "ncclAllReduce=wrong").exits(1, "nccl-test-failed").says("FAILED  two NCCL ranks on one GPU")
+    trace = (out / "rank-1.log").read_text()
+    for words in ("nvmlDeviceGetRemappedRows returned 0", "fact ", "ncclAllReduce returned 0 in ", "NCCL INFO"):
+        assert words in trace
