@@ -2,6 +2,7 @@
 #include "stack/stack.h"
 
 #include "base/path.h"
+#include "stack/python/job_imports.h"
 #include "stack/workload_kinds.h"
 
 static void add(struct collector *collector, struct workload *workload)
@@ -119,6 +120,14 @@ struct stack stack_collect(const struct stack_request *request)
         load_named(&collector);
     else
         discover(&collector);
+
+    collector.stack.job_python = collector.stack.python;
+    if (collector.stack.python)
+        collector.stack.imports = job_imports_read(request->image, collector.stack.python, command);
+    vec_each (workload, &collector.stack.workloads) {
+        (*workload)->is_pinned = (*workload)->is_judged;
+        (*workload)->python = collector.stack.python;
+    }
 
     struct process *process = NULL;
     vec_each (workload, &collector.stack.workloads)

@@ -4,6 +4,7 @@
 #include "stack/command/command.h"
 #include "stack/libraries/driver_files.h"
 #include "stack/libraries/workload.h"
+#include "stack/python/import_facts.h"
 #include "stack/python/wheels.h"
 
 struct stack_request {
@@ -17,9 +18,11 @@ struct stack_request {
 struct stack {
     VEC(struct workload *) workloads; /* the job's own comes first */
     const struct python *python;
-    const char *why_no_python;  /* where one was named or found, and could not be read */
-    enum confidence confidence; /* that the job loads what was modelled */
-    const char *doubt;          /* why it may load something else */
+    const struct python *job_python; /* the one that runs the job's code; `python:` may name another */
+    struct job_imports imports;      /* as JOB_PYTHON resolves them */
+    const char *why_no_python;       /* where one was named or found, and could not be read */
+    enum confidence confidence;      /* that the job loads what was modelled */
+    const char *doubt;               /* why it may load something else */
     wheel_damage_vec wheel_damage;
     struct driver_files driver;
     bool driver_was_sought;

@@ -150,8 +150,8 @@ static void open_files(struct process *process, const struct package *package)
     string_vec loaded = {0}, failed = {0}, dispensable = {0};
     vec_each (file, &package->files) {
         bool is_only_tried = package_may_do_without(package, *file, &package->files);
-        if (is_only_tried ? process_open(process, NULL, *file, OPEN_OR_UNDO) != NULL
-                          : process_loads(process, *file))
+        if (is_only_tried ? process_try(process, NULL, *file, OPEN_NOW)
+                          : process_open(process, NULL, *file, OPEN_OR_UNDO))
             vec_push(&loaded, *file);
         else
             vec_push(&failed, *file);
@@ -179,7 +179,7 @@ static void load_package(struct collector *collector, struct workload *workload,
     if (!process)
         return;
     struct checkpoint since = beneath ? process_checkpoint(process) : (struct checkpoint){0};
-    process->preloaded_path = (struct search_path){.entries = package->preloaded_from};
+    process->wheel_path = (struct search_path){.entries = package->preloaded_from};
     open_files(process, package);
     vec_each (file, &package->files) {
         const struct object *object = process_loaded(process, *file);
@@ -187,7 +187,7 @@ static void load_package(struct collector *collector, struct workload *workload,
             open_pinned_libraries(collector, process, object);
     }
     record(collector, workload, process, since, (struct cudnn_caller){0});
-    process->preloaded_path = (struct search_path){0};
+    process->wheel_path = (struct search_path){0};
     if (beneath)
         process_rewind(process, since);
 }

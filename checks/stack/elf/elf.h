@@ -1,4 +1,4 @@
-/* One ELF file as the dynamic loader sees it: through its program headers, because files that
+/* One ELF file as the dynamic loader sees it. It is read through its program headers, because files that
  * went through patchelf keep their dynamic tables far from where the sections suggest. */
 #pragma once
 
@@ -11,14 +11,31 @@ enum elf_state {
     ELF_INVALID,     /* The loader stops at these. */
 };
 
+/* What PT_GNU_STACK asks for. */
+enum elf_stack { STACK_UNSTATED, STACK_NOT_EXECUTABLE, STACK_EXECUTABLE };
+
 struct elf_segment {
-    uint64_t address, offset, size;
+    uint64_t address;
+    uint64_t offset;
+    uint64_t size;
 };
 
 /* A symbol version that the file defines, or needs from FILE. */
 struct elf_version {
-    const char *name, *file;
-    bool weak;
+    const char *name;
+    const char *file;
+    bool is_weak;
+};
+
+/* DT_GNU_HASH, cut into its parts. BUCKET_COUNT is 0 if the file has no usable table. */
+struct elf_gnu_hash {
+    uint32_t bucket_count;
+    uint32_t first_hashed; /* The symbols before this index are not in the table. */
+    uint32_t bloom_mask;
+    uint32_t bloom_shift;
+    struct reader bloom;
+    struct reader buckets;
+    struct reader chains;
 };
 
 struct elf {
@@ -26,15 +43,30 @@ struct elf {
     enum elf_state state;
     const char *why_invalid;
     uint16_t machine;
+    enum elf_stack stack;
     bool is_program; /* It cannot be loaded as a library. */
-    bool binds_now, skips_default_directories, defines_versions;
-    const char *interpreter, *soname, *rpath, *runpath;
+    bool binds_now;
+    bool skips_default_directories;
+    bool defines_versions;
+
+    const char *interpreter;
+    const char *soname;
+    const char *rpath;
+    const char *runpath;
     string_vec needed;
+
     VEC(struct elf_segment) segments;
     VEC(struct reader) notes;
     VEC(struct elf_version) versions; /* by version index */
-    struct reader strings, symbols, symbol_versions, gnu_hash, sysv_hash, relocations, plt_relocations;
-    uint64_t relative_relocations;
+
+    struct reader strings;
+    struct reader symbols;
+    struct reader symbol_versions;
+    struct elf_gnu_hash gnu_hash;
+    struct reader sysv_hash;
+    struct reader relocations;
+    struct reader plt_relocations;
+    uint64_t relative_relocations; /* how many of RELOCATIONS, from the first on, name no symbol */
 };
 
 struct elf *elf_parse(struct reader bytes);
@@ -43,10 +75,13 @@ struct elf *elf_parse(struct reader bytes);
 struct reader elf_at(const struct elf *elf, uint64_t address);
 /* Empty if there is no such section. */
 struct reader elf_section(const struct elf *elf, const char *name);
+/* The first LIMIT bytes of .rodata. */
+struct reader elf_constants(const struct elf *elf, uint64_t limit);
 /* The payload of the first note of this owner, or NULL. */
 const char *elf_note(const struct elf *elf, const char *owner);
-/* Finds the next TEXT in BYTES from *OFFSET on, reading ahead only as far as it must. */
+/* Moves *OFFSET to just after the next NEEDLE in BYTES. It reads ahead only as far as it must. */
 bool elf_scan(struct reader bytes, uint64_t *offset, const void *needle, size_t length);
 /* Whether the file's constants hold TEXT. */
 bool elf_mentions(const struct elf *elf, const char *text);
 bool elf_defines_version(const struct elf *elf, const char *name);
+bool elf_needs_prefix(const struct elf *elf, const char *prefix);

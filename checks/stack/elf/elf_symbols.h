@@ -13,7 +13,8 @@ struct symbol_query {
 struct symbol_query symbol_query(const char *name, const char *version);
 
 struct elf_symbol {
-    uint64_t address, size;
+    uint64_t address;
+    uint64_t size;
 };
 
 /* SYMBOL may be NULL. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "nvidia/libraries.h"
+#include "stack/command/confidence.h"
 #include "stack/libraries/cudnn.h"
 #include "stack/libraries/fatbin.h"
 #include "stack/libraries/version_marks.h"
@@ -25,6 +26,15 @@ struct build {
     struct version cuda, cudnn;
     bool skips_cudnn_check;
     string_vec requirements;
+    const struct distribution *distribution; /* pip's record of it, or NULL */
+    const struct distribution *displaced;    /* a CUDA build whose files this CPU build overwrote, or NULL */
+};
+
+/* Something that a workload needs when it compiles kernels during the job, and would not find. */
+struct missing_tool {
+    const char *name;
+    const char *wheel;  /* the package on PyPI that supplies it, or NULL */
+    const char *advice; /* the cure, where there is no such wheel */
 };
 
 struct workload {
@@ -32,9 +42,14 @@ struct workload {
     const struct framework *framework;
     const struct workload *loaded_after; /* the framework whose libraries it shares, or NULL */
     struct build build;
-    bool is_named;  /* by the manifest */
-    bool is_judged; /* If not, its findings are warnings. */
-    bool is_bare;   /* only what a dlopen by name finds */
+    const struct python *python;     /* the interpreter that loads it, or NULL */
+    const struct job_import *import; /* where the job imports it, or NULL */
+    const char *doubt;               /* why the job may never load it, as a clause; or NULL */
+    enum confidence confidence;      /* that the job loads it, if it is judged in spite of a doubt */
+    bool is_pinned;                  /* The manifest's versions speak of its libraries. */
+    bool is_named;                   /* by the manifest */
+    bool is_judged;                  /* If not, its findings are warnings. */
+    bool is_bare;                    /* only what a dlopen by name finds */
     bool is_absent;
     const char *why_unchecked;
     bool needs_preload_call; /* It finds its wheels only if the job loads them first. */
@@ -45,6 +60,7 @@ struct workload {
     VEC(struct library) libraries;
     struct cudnn_loading cudnn;
     string_vec missing_tools;
+    VEC(struct missing_tool) tools;
     string_vec alternatives; /* directories with other copies of its libraries; filled only to find a fix */
 };
 

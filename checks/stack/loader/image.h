@@ -16,14 +16,28 @@ struct binary {
 struct image {
     struct root root;
     const char *working_directory;
-    const char *unreadable; /* Why a file could not be read, where the job's loader would have read it. */
-    struct map binaries_by_path, binaries_by_identity, directories, loaders;
+    struct map directories;
+
+    /* The image that image_new made. Only there are the fields below filled in. */
+    struct image *base;
+    const char *unreadable; /* why we could not read something that the job's loader would have read */
+    bool has_hung;          /* A search outside the job's own directories ran out of time. */
+    struct map binaries_by_path;
+    struct map binaries_by_identity;
+    struct map loaders;
     struct ldcache *cache;
 };
 
 struct image *image_new(struct root root, const char *working_directory);
-/* NULL where the loader would see no file and search on. */
+/* The same files, as seen from another working directory. */
+struct image *image_at(struct image *image, const char *working_directory);
+/* Keeps the first reason why what was read proves nothing. */
+void image_give_up(struct image *image, const char *why);
+
+/* NULL where the loader would see no file and search on. PATH is absolute. */
 struct binary *image_binary(struct image *image, const char *path);
 /* PATH made absolute and free of `..`, or NULL if it is no directory. */
 const char *image_directory(struct image *image, const char *path);
+/* The files under DIRECTORY that match PATTERN, with their directories as image_directory gives them. */
+string_vec image_glob(struct image *image, const char *directory, const char *pattern);
 const struct ldcache *image_cache(struct image *image);

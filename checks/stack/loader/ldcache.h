@@ -6,7 +6,8 @@
 #include "base/text.h"
 
 struct ldcache_entry {
-    const char *name, *path;
+    const char *name;
+    const char *path;
     const char *hwcaps; /* the glibc-hwcaps subdirectory that it lies in, or NULL */
     uint32_t flags;
     struct ldcache_entry *next; /* the next of the same name */

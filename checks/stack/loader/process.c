@@ -6,177 +6,167 @@
 
 enum { MAX_OBJECTS = 5000 };
 
-/* A map entry outlives a rewind, so an object counts only while it still holds its place. */
-static struct object *if_loaded(const struct process *process, struct object *object)
-{
-    return object && object->index < process->objects.count && process->objects.items[object->index] == object
-               ? object
-               : NULL;
-}
-
-struct object *process_loaded(const struct process *process, const char *name)
-{
-    return if_loaded(process, map_get(&process->by_name, name));
-}
-
-static void add_name(struct process *process, const char *name, struct object *object)
-{
-    if (name && !process_loaded(process, name))
-        map_put(&process->by_name, name, object);
-}
-
 static struct object *add_object(struct process *process, struct object description)
 {
-    struct object *object = arena_copy(&description, sizeof description);
-    object->elf = object->file.binary->elf;
-    object->index = process->objects.count;
-    if (!object->origin)
-        object->origin = path_directory(object->file.path);
-    vec_push(&process->objects, object);
-    map_put(&process->by_identity, object->file.binary->identity, object);
-    add_name(process, object->name, object);
-    add_name(process, object->elf->soname, object);
+    if (!description.origin)
+        description.origin = path_directory(description.file.path);
+
+    struct object *object = process_add_object(process, description);
+    object->search_path = arena_new(struct search_path);
     return object;
 }
 
-bool library_comes_from_host(const char *name)
+/* Returns whether the loader would refuse the file that PROBLEM's search found, and says why there. */
+static bool is_refused(const struct process *process, struct problem *problem)
 {
-    return text_is_one_of(name,
-                          "libcuda.so.1 libcuda.so libnvcuvid.so.1 libnvoptix.so.1 libcudadebugger.so.1") ||
-           text_starts_with(name, "libnvidia-");
-}
+    const struct elf *elf = problem->file.binary->elf;
 
-static const char *why_unloadable(const struct elf *elf)
-{
-    return elf->state == ELF_INVALID ? elf->why_invalid
-           : elf->is_program         ? "it is a program, not a library"
-                                     : NULL;
-}
-
-/* Maps one file, without what it needs. */
-static struct object *load(struct process *process, const struct object *requester, const char *name)
-{
-    struct object *object = process_loaded(process, name);
-    if (object)
-        return object;
-    struct problem problem = {.requester = requester, .name = name};
-    if (!search_first(process, requester, name, &problem.file)) {
-        problem.kind = PROBLEM_MISSING;
-        problem.searched = search_places(process, requester, name);
-    } else if ((object = if_loaded(process, map_get(&process->by_identity, problem.file.binary->identity)))) {
-        add_name(process, name, object);
-        return object;
-    } else if ((problem.why = why_unloadable(problem.file.binary->elf))) {
-        problem.kind = PROBLEM_INVALID;
-    } else {
-        return add_object(process,
-                          (struct object){.file = problem.file, .name = name, .requester = requester});
+    if (elf->state == ELF_INVALID) {
+        problem->why = elf->why_invalid;
+    } else if (elf->is_program) {
+        problem->why = "it is a program, not a library";
+    } else if (process->refuses_executable_stacks && glibc_would_make_stack_executable(elf)) {
+        problem->why = "it asks for an executable stack, which glibc 2.41 and later no longer grant";
+        problem->needs_executable_stack = true;
     }
+    return problem->why != NULL;
+}
+
+/* Always NULL, so that a caller can return it. */
+static struct object *fail_to_map(struct process *process, struct problem problem)
+{
     /* The driver has rules of its own, and is rightly absent while an image is built. */
-    if (!library_comes_from_host(name))
+    if (!library_comes_from_host(problem.name))
         vec_push(&process->problems, problem);
     return NULL;
 }
 
+/* Maps one file, without what it needs. */
+static struct object *map_file(struct process *process, const struct object *requester, const char *name)
+{
+    struct object *object = process_loaded(process, name);
+    if (object)
+        return object;
+
+    struct problem problem = {.requester = requester, .name = name};
+    if (!search_first(process, requester, name, &problem.file)) {
+        problem.kind = PROBLEM_MISSING;
+        if (!library_comes_from_host(name))
+            problem.searched = search_places(process, requester, name);
+        return fail_to_map(process, problem);
+    }
+
+    object = process_loaded_file(process, problem.file.binary);
+    if (object) {
+        process_add_name(process, name, object);
+        return object;
+    }
+
+    if (is_refused(process, &problem)) {
+        problem.kind = PROBLEM_INVALID;
+        return fail_to_map(process, problem);
+    }
+    return add_object(process, (struct object){.file = problem.file, .name = name, .requester = requester});
+}
+
+static void map_dependency(struct process *process, struct object *object, const char *name)
+{
+    size_t known_objects = process->objects.count;
+    struct object *dependency = map_file(process, object, name);
+
+    if (!dependency) {
+        if (library_comes_from_host(name))
+            vec_push(&object->awaited, name);
+        return;
+    }
+
+    if (dependency->index == known_objects)
+        dependency->parent = object;
+    vec_push(&object->dependencies, dependency);
+}
+
 /* Breadth first, over every object from FIRST on. */
-static void load_dependencies(struct process *process, size_t first)
+static void map_dependencies(struct process *process, size_t first)
 {
     for (size_t i = first; i < process->objects.count; i++) {
         struct object *object = process->objects.items[i];
+
         vec_each (name, &object->elf->needed) {
-            size_t count = process->objects.count;
-            if (count >= MAX_OBJECTS) {
-                process->image->unreadable = text_format("the job loads more than %d libraries", MAX_OBJECTS);
+            if (process->objects.count >= MAX_OBJECTS) {
+                image_give_up(process->image,
+                              text_format("the job loads more than %d libraries", MAX_OBJECTS));
                 return;
             }
-            struct object *dependency = load(process, object, *name);
-            if (dependency && dependency->index == count)
-                dependency->parent = object;
-            if (dependency)
-                vec_push(&object->dependencies, dependency);
-            else if (library_comes_from_host(*name))
-                vec_push(&object->awaited, *name);
+            map_dependency(process, object, *name);
         }
     }
-}
-
-/* ROOT and all that it needs: the scope that a dlopen adds. */
-static object_vec group_of(const struct process *process, struct object *root)
-{
-    object_vec group = {0};
-    bool *seen = arena_alloc(process->objects.count);
-    seen[root->index] = true;
-    vec_push(&group, root);
-    for (size_t i = 0; i < group.count; i++) {
-        const struct object *member = group.items[i];
-        vec_each (dependency, &member->dependencies) {
-            if (!seen[(*dependency)->index])
-                vec_push(&group, *dependency);
-            seen[(*dependency)->index] = true;
-        }
-    }
-    return group;
 }
 
 static void make_global(struct process *process, const object_vec *objects)
 {
     object_vec *scope = &process->global_scope;
-    vec_each (object, objects) {
-        if ((*object)->global_index < scope->count && scope->items[(*object)->global_index] == *object)
+
+    vec_each (each, objects) {
+        struct object *object = *each;
+        if (object->global_index < scope->count && scope->items[object->global_index] == object)
             continue;
-        (*object)->global_index = scope->count;
-        vec_push(scope, *object);
+
+        object->global_index = scope->count;
+        vec_push(scope, object);
     }
-}
-
-struct checkpoint process_checkpoint(const struct process *process)
-{
-    return (struct checkpoint){process->objects.count, process->global_scope.count, process->problems.count};
-}
-
-void process_rewind(struct process *process, struct checkpoint checkpoint)
-{
-    process->objects.count = checkpoint.objects;
-    process->global_scope.count = checkpoint.global_scope;
-    process->problems.count = checkpoint.problems;
-}
-
-const struct problem *process_failure_since(const struct process *process, struct checkpoint checkpoint)
-{
-    for (size_t i = checkpoint.problems; i < process->problems.count; i++)
-        if (!process->problems.items[i].at_first_call)
-            return &process->problems.items[i];
-    return NULL;
 }
 
 /* Each stage runs only if the one before succeeded, so that one cause gives one problem. */
 static void link_new_objects(struct process *process, struct checkpoint start, const object_vec *group,
-                             bool lazy)
+                             unsigned flags)
 {
-    if (!process_failure_since(process, start))
-        linking_check_versions(process, start.objects);
-    if (!process_failure_since(process, start) && !process->skips_symbols)
-        linking_check_symbols(process, start.objects, group, lazy && !process->binds_now);
+    if (process_failure_since(process, start))
+        return;
+    linking_check_versions(process, start.objects);
+
+    if (process_failure_since(process, start) || process->skips_symbols)
+        return;
+
+    enum call_binding binding = CALLS_BIND_AT_LOAD;
+    if ((flags & OPEN_LAZY) && !process->binds_now)
+        binding = CALLS_BIND_LAZILY;
+    linking_check_symbols(process, start.objects, group, binding);
 }
 
 struct object *process_open(struct process *process, const struct object *caller, const char *name,
                             unsigned flags)
 {
     struct checkpoint start = process_checkpoint(process);
-    struct object *object = load(process, caller, name);
+    struct object *object = map_file(process, caller, name);
+
     if (object) {
-        load_dependencies(process, start.objects);
-        object_vec group = group_of(process, object);
-        link_new_objects(process, start, &group, flags & OPEN_LAZY);
+        map_dependencies(process, start.objects);
+
+        object_vec group = process_group_of(process, &(object_vec){.items = &object, .count = 1});
+        link_new_objects(process, start, &group, flags);
         if (flags & OPEN_GLOBAL)
             make_global(process, &group);
+        vec_push(&process->opened, object);
     }
+
     if ((flags & OPEN_OR_UNDO) && process_failure_since(process, start)) {
         process_rewind(process, start);
         return NULL;
     }
-    for (size_t i = start.objects; i < process->objects.count; i++)
-        process->objects.items[i]->was_only_tried = flags & OPEN_OR_UNDO;
+
+    for (size_t i = start.problems; i < process->problems.count; i++)
+        process->problems.items[i].module = name;
+    return object;
+}
+
+struct object *process_try(struct process *process, const struct object *caller, const char *name,
+                           unsigned flags)
+{
+    size_t first = process->objects.count;
+    struct object *object = process_open(process, caller, name, flags | OPEN_OR_UNDO);
+
+    for (size_t i = first; i < process->objects.count; i++)
+        process->objects.items[i]->was_only_tried = true;
     return object;
 }
 
@@ -184,94 +174,110 @@ void process_open_optional(struct process *process, const struct object *caller,
                            const char *why)
 {
     struct checkpoint start = process_checkpoint(process);
-    process_open(process, caller, name, 0);
+
+    (void)process_open(process, caller, name, OPEN_NOW);
     for (size_t i = start.problems; i < process->problems.count; i++)
         process->problems.items[i].why_optional = why;
     for (size_t i = start.objects; i < process->objects.count; i++)
         process->objects.items[i]->is_optional = true;
 }
 
-bool process_loads(struct process *process, const char *path)
-{
-    struct checkpoint start = process_checkpoint(process);
-    process_open(process, NULL, path, 0);
-    bool failed = process_failure_since(process, start);
-    if (failed)
-        process_rewind(process, start);
-    return !failed;
-}
-
-static void load_preloads(struct process *process, const char *list)
+static void map_preloads(struct process *process, const char *list)
 {
     string_vec names = text_words(list, " :\t\n");
+
     vec_each (name, &names) {
         struct checkpoint start = process_checkpoint(process);
-        struct object *object = load(process, process->program, *name);
+        struct object *object = map_file(process, process->program, *name);
+
         if (object && object->index == start.objects) {
             object->file.route = ROUTE_PRELOAD;
             object->parent = process->program;
         }
-        process->problems.count = start.problems; /* The loader only warns of these. */
+
+        /* The loader only warns of a preload that fails. */
+        process->problems.count = start.problems;
     }
 }
 
-static struct binary *empty_program(void)
+/* The last setting in GLIBC_TUNABLES counts. The value 2 makes the stack executable from the start. */
+static bool tunables_ask_for_executable_stack(const struct environment *environment)
 {
-    struct elf elf = {.is_program = true};
-    return arena_copy(&(struct binary){.elf = arena_copy(&elf, sizeof elf), .identity = ""},
-                      sizeof(struct binary));
+    string_vec settings = text_words(environment_value(environment, "GLIBC_TUNABLES"), ":");
+    bool is_asked_for = false;
+
+    vec_each (setting, &settings)
+        if (text_starts_with(*setting, "glibc.rtld.execstack="))
+            is_asked_for = text_ends_with(*setting, "=2");
+    return is_asked_for;
+}
+
+/* The stack is settled once the program and all that it links are loaded. */
+static bool starts_with_executable_stack(const struct process *process, const struct environment *environment)
+{
+    vec_each (object, &process->objects)
+        if (glibc_would_make_stack_executable((*object)->elf))
+            return true;
+    return tunables_ask_for_executable_stack(environment);
+}
+
+static bool describe_program(struct image *image, const char *path, struct object *program,
+                             struct error *error)
+{
+    static const struct elf plain_elf = {.is_program = true, .stack = STACK_NOT_EXECUTABLE};
+
+    *program = (struct object){.file = {.path = text_or(path, ""), .route = ROUTE_PROGRAM}, .name = ""};
+    if (!path) {
+        program->file.binary =
+            arena_copy(&(struct binary){.elf = &plain_elf, .identity = ""}, sizeof(struct binary));
+        program->origin = "/";
+        return true;
+    }
+
+    struct binary *binary = image_binary(image, path);
+    const char *real_path = file_real_path(&image->root, path);
+    if (!binary || !real_path || binary->elf->state != ELF_USABLE)
+        return error_set(error, "%s is not a 64-bit ELF program", path);
+
+    program->file.binary = binary;
+    program->origin = path_directory(real_path);
+    return true;
 }
 
 struct process *process_start(struct image *image, const struct environment *environment, const char *program,
                               struct error *error)
 {
-    struct binary *binary = program ? image_binary(image, program) : empty_program();
-    const char *real_path = program ? file_real_path(&image->root, program) : "/";
-    if (!binary || !real_path || binary->elf->state != ELF_USABLE) {
-        error->message = text_format("%s is not a 64-bit ELF program", program);
+    struct object description;
+    if (!describe_program(image, program, &description, error))
         return NULL;
-    }
+
+    const struct glibc *glibc = glibc_find(image, description.file.binary->elf->interpreter, error);
+    if (!glibc)
+        return NULL;
+
     struct process *process = arena_new(struct process);
     process->image = image;
-    process->glibc = glibc_find(image, binary->elf->interpreter, error);
-    if (!process->glibc)
-        return NULL;
-    process->binds_now = environment_value(environment, "LD_BIND_NOW");
-    process->program =
-        add_object(process, (struct object){.file = {binary, program ? program : "", ROUTE_PROGRAM, NULL},
-                                            .name = "",
-                                            .origin = path_directory(real_path)});
-    add_object(process,
-               (struct object){.file = {process->glibc->binary, process->glibc->path, ROUTE_PATH, NULL},
-                               .name = process->glibc->path});
-    process->default_path.entries = process->glibc->default_directories;
-    process->library_path.entries =
-        search_expand(process, process->program, environment_value(environment, "LD_LIBRARY_PATH"), ":;");
+    process->glibc = glibc;
+    process->binds_now = environment_value(environment, "LD_BIND_NOW") != NULL;
+    process->program = add_object(process, description);
 
-    load_preloads(process, environment_value(environment, "LD_PRELOAD"));
-    load_preloads(process, file_text(&image->root, "/etc/ld.so.preload"));
+    struct candidate loader = {.binary = glibc->binary, .path = glibc->path, .route = ROUTE_PATH};
+    (void)add_object(process, (struct object){.file = loader, .name = glibc->path});
+
+    const char *library_path = environment_value(environment, "LD_LIBRARY_PATH");
+    process->library_path.entries = search_expand(process, process->program, library_path, ":;");
+    process->default_path.entries = glibc->default_directories;
+
+    map_preloads(process, environment_value(environment, "LD_PRELOAD"));
+    map_preloads(process, file_text(&image->root, "/etc/ld.so.preload"));
     if (!program)
-        load_preloads(process, "libc.so.6");
-    load_dependencies(process, 0);
-    make_global(process, &process->objects);
-    link_new_objects(process, (struct checkpoint){0}, &(object_vec){0}, true);
-    return process;
-}
+        map_preloads(process, "libc.so.6");
 
-const char *candidate_route_text(const struct candidate *candidate)
-{
-    static const char *const names[] = {
-        [ROUTE_PROGRAM] = "the program",
-        [ROUTE_PATH] = "opened by path",
-        [ROUTE_PRELOAD] = "LD_PRELOAD or ld.so.preload",
-        [ROUTE_RPATH] = "RPATH",
-        [ROUTE_WHEEL] = "a wheel that the package imports",
-        [ROUTE_LIBRARY_PATH] = "LD_LIBRARY_PATH",
-        [ROUTE_RUNPATH] = "RUNPATH",
-        [ROUTE_CACHE] = "ld.so.cache",
-        [ROUTE_DEFAULT] = "default directory",
-    };
-    if (!candidate->route_owner)
-        return names[candidate->route];
-    return text_format("%s of %s", names[candidate->route], path_name(candidate->route_owner->file.path));
+    map_dependencies(process, 0);
+    make_global(process, &process->objects);
+    link_new_objects(process, (struct checkpoint){0}, &(object_vec){0}, OPEN_LAZY);
+
+    process->refuses_executable_stacks =
+        glibc->settles_stack_at_start && !starts_with_executable_stack(process, environment);
+    return process;
 }
