@@ -57,4 +57,4 @@ def test_what_is_lacking_is_said(unpacked):
         "without --config"
     )
     unpacked.path("/lib64/ld-linux-x86-64.so.2").unlink()
-    from_outside(unpacked, {"config": {"Cmd": [TRAIN]}}).exits(0, "not-checked").says("no glibc loader")
+    from_outside(unpacked, {"config": {"Cmd": [TRAIN]}}).exits(127, "command-not-found").says("ELF interpreter")
