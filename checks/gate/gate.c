@@ -2,7 +2,9 @@
 
 #include "gate/file_stage.h"
 #include "gate/fix_stage.h"
+#include "gate/job_stage.h"
 #include "gate/stages.h"
+#include "live/job/membership.h"
 #include "rules/node/host_rules.h"
 #include "rules/required_rules.h"
 
@@ -11,8 +13,6 @@ static struct gate *gate_new(const struct gate_request *request, struct report *
     struct gate *gate = arena_new(struct gate);
     gate->request = *request;
     gate->report = report;
-
-    collect_files(gate);
     return gate;
 }
 
@@ -25,6 +25,7 @@ static void end_stage(const struct gate *gate)
 /* Returns whether the image could be judged. */
 static bool judge_image(struct gate *gate)
 {
+    collect_files(gate);
     bool was_judged = run_file_stage(gate);
     end_stage(gate);
     if (!was_judged)
@@ -44,7 +45,9 @@ static void skip_the_rest(struct report *report, const char *reason)
 
 struct gate *gate_inspect(const struct gate_request *request, struct report *report)
 {
-    return gate_new(request, report);
+    struct gate *gate = gate_new(request, report);
+    collect_files(gate);
+    return gate;
 }
 
 struct gate *gate_image(const struct gate_request *request, struct report *report)
@@ -112,9 +115,26 @@ static void finish_host_checks(struct gate *gate)
         skip_the_rest(report, "an earlier check could not be done");
 }
 
+/* A test that the job's other nodes kept from running must not be told to them as a failure of this one. */
+static void reach_verdict(struct gate *gate)
+{
+    bool test_was_called_off = gate->membership && gate->membership->test_was_called_off;
+
+    if (!test_was_called_off)
+        insist_on_host_checks(gate->report);
+    end_stage(gate);
+
+    agree_on_verdict(gate);
+    if (test_was_called_off)
+        insist_on_host_checks(gate->report);
+    end_stage(gate);
+}
+
 struct gate *gate_check(const struct gate_request *request, struct report *report)
 {
     struct gate *gate = gate_new(request, report);
+    join_job(gate);
+
     gate->has_host = true;
     gate->host = host_collect();
     gate->driver_version = gate->host.kernel.version;
@@ -127,7 +147,13 @@ struct gate *gate_check(const struct gate_request *request, struct report *repor
 
     finish_host_checks(gate);
     insist_on_rehearsal(report);
-    insist_on_host_checks(report);
-    end_stage(gate);
+    reach_verdict(gate);
     return gate;
+}
+
+void gate_refuse(const struct gate_request *request, struct report *report)
+{
+    struct gate *gate = gate_new(request, report);
+    join_job(gate);
+    agree_on_verdict(gate);
 }

@@ -92,13 +92,12 @@ def test_what_is_no_failure(make_node, variable):
     assert node.judge("check", *REQUIRED).exits(0).status("smoke-nccl") == "passed"
 
 
-def test_sockets_warn_only_beside_rdma(make_node):
+def test_sockets_within_a_node_are_a_warning(make_node):
     node = make_node(2)
     node.env["SIMGPU_TRANSPORT"] = "NET/Socket/0"
     node.manifest("host: {memlock: 0}\n")
-    assert node.judge("check").exits(0).check("smoke-nccl")["reason"] == "2 ranks over NET/Socket"
-    node.write("/sys/class/infiniband/mlx5_0", "")
-    node.judge("check").exits(0, "nccl-sockets").says("mlx5_0")
+    result = node.judge("check").exits(0, "nccl-sockets").says("between the GPUs of this node")
+    assert result.check("smoke-nccl")["reason"] == "2 ranks over NET/Socket"
 
 
 def test_bandwidth_is_measured_only_when_asked_for(make_node):
@@ -116,9 +115,10 @@ def test_a_bad_link_is_reported_as_its_pair(make_node, gpus, action):
     node = make_node(gpus)
     node.env["SIMGPU_EXCLUSIVE"] = "1"
     node.fault(f"link_2_5={action}")
-    result = node.judge("check", *REQUIRED).exits(102, "nccl-test-failed", "nccl-bad-pair")
+    node.manifest("smoke: {nccl: {stall_timeout: 6s}}\n")
+    result = node.judge("check").exits(102, "nccl-test-failed", "nccl-bad-pair")
     result.says(f"1 of the {gpus * (gpus - 1) // 2} pairs", "also fails with NCCL_P2P_DISABLE=1")
-    result.says("no progress for 15 s" if action == "hang" else "wrong values")
+    result.says("no progress for 6 s" if action == "hang" else "wrong values")
     assert [finding["gpus"] for finding in result.report["findings"][1:]] == [[2, 5]]
 
 

@@ -1,6 +1,18 @@
-/* The simulated NCCL. Its ranks are separate processes, and really exchange their data through /dev/shm. */
+/* The simulated NCCL. Its ranks are separate processes, and really exchange their data through /dev/shm.
+ * As in the real one, ranks with different values of NCCL_HOSTID count as being on different nodes.
+ *
+ * Besides the names of its calls, SIMGPU_FAULTS takes these places, all within a collective:
+ *
+ *   collective     at its end
+ *   once           in the first of all those that find no /tmp/sim-once
+ *   p2p            unless NCCL_P2P_DISABLE is set
+ *   link_2_5       on GPU 2, if GPU 5 takes part
+ *   network        if a rank on another node takes part
+ *   network_NAME   if a rank on the node NAME takes part
+ */
 #include "sim.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -14,23 +26,33 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 const char mark[] = "NCCL version 2.21.5+cuda12.4";
 
-enum { MAX_RANKS = 32, CHUNK = 1 << 18 };
+enum { MAX_RANKS = 1024, CHUNK = 1 << 18 };
 enum kind { ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER };
+
+struct peer {
+    int gpu;
+    char host[32];
+};
 
 struct exchange {
     atomic_int arrivals;
-    int gpus[MAX_RANKS];
+    struct peer peers[MAX_RANKS];
+    uint32_t sums[CHUNK];
     uint32_t slots[][CHUNK];
 };
 
 struct ncclComm {
     struct exchange *exchange;
-    int rank, ranks, barriers, polls_left;
+    int rank;
+    int ranks;
+    int barriers;
+    int polls_left;
     char path[64];
 };
 
@@ -77,49 +99,107 @@ static void barrier(ncclComm_t comm)
         syscall(SYS_futex, arrivals, FUTEX_WAIT, seen, NULL);
 }
 
-static bool has_gpu(ncclComm_t comm, int gpu)
+static bool is_remote(ncclComm_t comm, int rank)
 {
-    for (int rank = 0; rank < comm->ranks; rank++)
-        if (comm->exchange->gpus[rank] == gpu)
-            return true;
-    return false;
+    const struct peer *peers = comm->exchange->peers;
+    return strcmp(peers[rank].host, peers[comm->rank].host) != 0;
+}
+
+static bool logs_info(void)
+{
+    const char *level = getenv("NCCL_DEBUG");
+    return level && strcmp(level, "INFO") == 0;
+}
+
+/* A plugin that does not load is only logged. It is an error if NCCL_NET insists on a network. */
+static ncclResult_t load_network(void)
+{
+    const char *plugin = getenv("NCCL_NET_PLUGIN");
+    if (!plugin || dlopen(plugin, RTLD_NOW))
+        return ncclSuccess;
+
+    if (logs_info())
+        printf("sim:1:1 [0] NCCL INFO NET/Plugin: %s: %s\n", plugin, dlerror());
+    if (getenv("NCCL_NET"))
+        return warn(ncclInvalidUsage, "Failed to initialize any NET plugin", "");
+    return ncclSuccess;
+}
+
+static ncclResult_t map_exchange(ncclComm_t comm, const ncclUniqueId *id)
+{
+    uint64_t number;
+    memcpy(&number, id, sizeof number);
+    snprintf(comm->path, sizeof comm->path, "/dev/shm/nccl-%jx", (uintmax_t)number);
+
+    size_t size = sizeof(struct exchange) + (size_t)comm->ranks * sizeof comm->exchange->slots[0];
+    int fd = open(comm->path, O_RDWR | O_CREAT, 0600);
+    int failure = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)size);
+    if (failure)
+        return warn(ncclSystemError,
+                    "Error: failed to extend /dev/shm/nccl-XXXXXX, error: ", strerror(failure));
+
+    comm->exchange = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    fault_status("shared_file", sim_gpu());
+    return ncclSuccess;
+}
+
+static ncclResult_t meet_peers(ncclComm_t comm)
+{
+    struct peer *peers = comm->exchange->peers;
+    const char *host = getenv("NCCL_HOSTID");
+    peers[comm->rank].gpu = sim_gpu();
+    snprintf(peers[comm->rank].host, sizeof peers->host, "%s", host ? host : "");
+    barrier(comm);
+
+    for (int other = 0; other < comm->ranks; other++)
+        if (other != comm->rank && peers[other].gpu == sim_gpu() && !is_remote(comm, other))
+            return warn(ncclInvalidUsage, "Duplicate GPU detected", "");
+    return ncclSuccess;
+}
+
+static const char *transport_to(ncclComm_t comm, int rank)
+{
+    if (getenv("SIMGPU_TRANSPORT"))
+        return getenv("SIMGPU_TRANSPORT");
+    if (is_remote(comm, rank))
+        return "NET/Socket/0";
+    if (setting("NCCL_P2P_DISABLE", 0))
+        return "SHM/direct/direct";
+    return "P2P/CUMEM/read";
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t *result, int ranks, ncclUniqueId id, int rank)
 {
-    ncclResult_t status =
-        sim_driver() ? (ncclResult_t)fault_status(__func__, sim_gpu()) : ncclUnhandledCudaError;
-    if (status || ranks > MAX_RANKS || rank >= ranks || id.internal[0] != id.internal[sizeof id - 1])
-        return status ? status : ncclInvalidArgument;
-    ncclComm_t comm = *result = calloc(1, sizeof *comm);
-    uint64_t number;
-    memcpy(&number, &id, sizeof number);
-    snprintf(comm->path, sizeof comm->path, "/dev/shm/nccl-%jx", (uintmax_t)number);
-    size_t size = sizeof(struct exchange) + (size_t)ranks * sizeof comm->exchange->slots[0];
-    int fd = open(comm->path, O_RDWR | O_CREAT, 0600),
-        failure = fd < 0 ? errno : posix_fallocate(fd, 0, (off_t)size);
-    if (failure)
-        return warn(ncclSystemError,
-                    "Error: failed to extend /dev/shm/nccl-XXXXXX, error: ", strerror(failure));
-    comm->exchange = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    close(fd);
-    fault_status("shared_file", sim_gpu());
-    comm->rank = rank;
-    comm->ranks = ranks;
-    comm->exchange->gpus[rank] = sim_gpu();
-    barrier(comm);
-    for (int other = 0; other < ranks; other++)
-        if (other != rank && comm->exchange->gpus[other] == sim_gpu() && !getenv("NCCL_HOSTID"))
-            return warn(ncclInvalidUsage, "Duplicate GPU detected", "");
-    const char *transport = getenv("SIMGPU_TRANSPORT");
-    const char *level = getenv("NCCL_DEBUG");
-    if (level && !strcmp(level, "INFO"))
-        printf("sim:1:1 [0] NCCL INFO Channel 00/0 : %d[0] -> %d[1] via %s\n", rank, (rank + 1) % ranks,
-               transport                        ? transport
-               : setting("NCCL_P2P_DISABLE", 0) ? "SHM/direct/direct"
-                                                : "P2P/CUMEM/read");
-    comm->polls_left = setting("NCCL_COMM_BLOCKING", 1) ? 0 : 3;
-    return comm->polls_left ? ncclInProgress : ncclSuccess;
+    if (!sim_driver())
+        return ncclUnhandledCudaError;
+    ncclResult_t status = (ncclResult_t)fault_status(__func__, sim_gpu());
+    if (status)
+        return status;
+    if (ranks > MAX_RANKS || rank >= ranks || id.internal[0] != id.internal[sizeof id - 1])
+        return ncclInvalidArgument;
+
+    ncclComm_t comm = calloc(1, sizeof *comm);
+    *comm = (struct ncclComm){.rank = rank, .ranks = ranks};
+    *result = comm;
+
+    status = load_network();
+    if (!status)
+        status = map_exchange(comm, &id);
+    if (!status)
+        status = meet_peers(comm);
+    if (status)
+        return status;
+
+    int next = (rank + 1) % ranks;
+    if (logs_info() && next != rank)
+        printf("sim:1:1 [0] NCCL INFO Channel 00/0 : %d[0] -> %d[1] via %s\n", rank, next,
+               transport_to(comm, next));
+
+    if (setting("NCCL_COMM_BLOCKING", 1))
+        return ncclSuccess;
+    comm->polls_left = 3;
+    return ncclInProgress;
 }
 
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *status)
@@ -136,18 +216,36 @@ ncclResult_t ncclCommDestroy(ncclComm_t comm)
     return ncclSuccess;
 }
 
-/* "link_2_5" is a fault between two GPUs, and "p2p" one of every peer-to-peer transfer. */
-static bool link_corrupts(ncclComm_t comm)
+/* Acts out the fault at PLACE, and returns whether it spoils the data. */
+static bool spoils(const char *place)
 {
-    char link[32];
-    bool corrupts = false;
-    for (int other = 0; other < SIM_MAX_GPUS; other++) {
-        snprintf(link, sizeof link, "link_%d_%d", sim_gpu(), other);
-        if (has_gpu(comm, other))
-            corrupts |= fault_is(link, -1, "wrong") || fault_status(link, -1);
+    return fault_is(place, -1, "wrong") || fault_status(place, -1);
+}
+
+static bool path_spoils(ncclComm_t comm)
+{
+    bool is_spoilt = false;
+    bool spans_nodes = false;
+
+    for (int other = 0; other < comm->ranks; other++) {
+        const struct peer *peer = &comm->exchange->peers[other];
+        char place[64];
+        if (is_remote(comm, other)) {
+            spans_nodes = true;
+            snprintf(place, sizeof place, "network_%s", peer->host);
+        } else {
+            snprintf(place, sizeof place, "link_%d_%d", sim_gpu(), peer->gpu);
+        }
+        is_spoilt |= spoils(place);
     }
-    return corrupts ||
-           (!setting("NCCL_P2P_DISABLE", 0) && (fault_is("p2p", -1, "wrong") || fault_status("p2p", -1)));
+
+    if (spans_nodes)
+        is_spoilt |= spoils("network");
+    if (!setting("NCCL_P2P_DISABLE", 0))
+        is_spoilt |= spoils("p2p");
+    if (fault_action("once", -1) && mkdir("/tmp/sim-once", 0700) == 0)
+        is_spoilt |= spoils("once");
+    return is_spoilt;
 }
 
 static void add(void *sums, const void *terms, size_t count, bool is_float)
@@ -158,19 +256,33 @@ static void add(void *sums, const void *terms, size_t count, bool is_float)
         ((uint32_t *)sums)[i] += ((const uint32_t *)terms)[i];
 }
 
-static void combine_chunk(const struct collective *job, uint32_t *out, size_t start, size_t length)
+static void gather_chunk(const struct collective *job, uint32_t *out, size_t start, size_t length)
 {
     ncclComm_t comm = job->comm;
+
+    for (int rank = 0; rank < comm->ranks; rank++)
+        memcpy(out + (size_t)rank * job->count + start, comm->exchange->slots[rank], length * sizeof *out);
+    barrier(comm);
+}
+
+/* Each rank adds up one slice for all, so that the work does not grow with the square of their number. */
+static void reduce_chunk(const struct collective *job, uint32_t *out, size_t start, size_t length)
+{
+    ncclComm_t comm = job->comm;
+    uint32_t *sums = comm->exchange->sums;
+    size_t slice_start = length * (size_t)comm->rank / (size_t)comm->ranks;
+    size_t slice_length = length * (size_t)(comm->rank + 1) / (size_t)comm->ranks - slice_start;
+
+    memset(sums + slice_start, 0, slice_length * sizeof *sums);
+    for (int rank = 0; rank < comm->ranks; rank++)
+        add(sums + slice_start, comm->exchange->slots[rank] + slice_start, slice_length, job->is_float);
+    barrier(comm);
+
     size_t own = job->kind == REDUCE_SCATTER ? (size_t)comm->rank * job->count : 0;
-    size_t from = MAX(start, own), to = MIN(start + length, own + job->count);
-    for (int rank = 0; rank < comm->ranks && from < to; rank++) {
-        const uint32_t *slot = comm->exchange->slots[rank] + (from - start);
-        uint32_t *result = out + (from - own) + (job->kind == ALL_GATHER ? (size_t)rank * job->count : 0);
-        if (job->kind == ALL_GATHER || !rank)
-            memcpy(result, slot, (to - from) * sizeof *slot);
-        else
-            add(result, slot, to - from, job->is_float);
-    }
+    size_t from = MAX(start, own);
+    size_t to = MIN(start + length, own + job->count);
+    if (from < to)
+        memcpy(out + (from - own), sums + (from - start), (to - from) * sizeof *out);
 }
 
 static CUresult exchange(void *argument)
@@ -178,21 +290,32 @@ static CUresult exchange(void *argument)
     const struct collective *job = argument;
     ncclComm_t comm = job->comm;
     size_t whole = job->count * (size_t)comm->ranks;
-    size_t in_count = job->kind == REDUCE_SCATTER ? whole : job->count,
-           out_count = job->kind == ALL_GATHER ? whole : job->count;
-    uint32_t *in = sim_driver()->resolve(job->in, in_count * sizeof *in),
-             *out = sim_driver()->resolve(job->out, out_count * sizeof *out);
+    size_t in_count = job->kind == REDUCE_SCATTER ? whole : job->count;
+    size_t out_count = job->kind == ALL_GATHER ? whole : job->count;
+
+    uint32_t *in = sim_driver()->resolve(job->in, in_count * sizeof *in);
+    uint32_t *out = sim_driver()->resolve(job->out, out_count * sizeof *out);
     if (!in || !out)
         return CUDA_ERROR_ILLEGAL_ADDRESS;
-    bool corrupts = link_corrupts(comm) || fault_is(job->call, sim_gpu(), "wrong");
+
+    /* What a bad path spoils reaches every rank, while a call's own fault stays in its rank's result. */
+    bool sends_wrong_value = path_spoils(comm);
     for (size_t start = 0; start < in_count; start += CHUNK) {
-        size_t length = in_count - start < CHUNK ? in_count - start : CHUNK;
-        memcpy(comm->exchange->slots[comm->rank], in + start, length * sizeof *in);
+        size_t length = MIN(in_count - start, (size_t)CHUNK);
+        uint32_t *slot = comm->exchange->slots[comm->rank];
+        memcpy(slot, in + start, length * sizeof *in);
+        if (sends_wrong_value && start == 0)
+            slot[0]++;
         barrier(comm);
-        combine_chunk(job, out, start, length);
-        barrier(comm);
+
+        if (job->kind == ALL_GATHER)
+            gather_chunk(job, out, start, length);
+        else
+            reduce_chunk(job, out, start, length);
     }
-    out[out_count - 1] ^= corrupts;
+
+    if (fault_is(job->call, sim_gpu(), "wrong"))
+        out[out_count - 1] ^= 1;
     return (CUresult)fault_status("collective", sim_gpu());
 }
 
@@ -203,8 +326,11 @@ static ncclResult_t start(struct collective job, ncclDataType_t type, ncclRedOp_
     if ((type != ncclUint32 && !job.is_float) || operation != ncclSum || job.comm->polls_left)
         return ncclInvalidArgument;
     ncclResult_t status = (ncclResult_t)fault_status(job.call, sim_gpu());
-    return status || !sim_driver()->enqueue(stream, exchange, &job, sizeof job) ? status
-                                                                                : ncclUnhandledCudaError;
+    if (status)
+        return status;
+    if (sim_driver()->enqueue(stream, exchange, &job, sizeof job))
+        return ncclUnhandledCudaError;
+    return ncclSuccess;
 }
 
 ncclResult_t ncclAllReduce(const void *in, void *out, size_t count, ncclDataType_t type,
