@@ -229,6 +229,8 @@ void checker_run(void *context)
     const struct gate *gate = NULL;
     if (!report_is_blocked(&report) && !lacks_its_job(options))
         gate = verbs[options->verb].run_gate(&request, &report);
+    else if (guards_a_job(options))
+        gate_refuse(&request, &report);
 
     note_missing_config(options, &report);
     conclude(checker, &report, gate);

@@ -4,6 +4,7 @@
 #include "checker.h"
 #include "commands/copy.h"
 #include "commands/explain.h"
+#include "commands/summarize.h"
 #include "output/print.h"
 #include "output/result.h"
 #include "post_mortem.h"
@@ -32,7 +33,7 @@ static const char *version(const struct options *options, struct error *error)
 }
 
 static const char *(*const utilities[VERB_COUNT])(const struct options *options, struct error *error) = {
-    [VERB_EXPLAIN] = explain_command, [VERB_SUMMARIZE] = explain_command,
+    [VERB_EXPLAIN] = explain_command, [VERB_SUMMARIZE] = summarize_command,
     [VERB_COPY] = copy_command,       [VERB_HELP] = help,
     [VERB_VERSION] = version,
 };

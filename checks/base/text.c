@@ -58,6 +58,13 @@ char *text_lower(const char *text)
     return lower;
 }
 
+const char *text_count(size_t count, const char *noun)
+{
+    if (count == 1)
+        return text_format("1 %s", noun);
+    return text_format("%zu %ss", count, noun);
+}
+
 const char *text_or(const char *text, const char *fallback)
 {
     if (!text)

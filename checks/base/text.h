@@ -14,6 +14,8 @@ char *text_slice(const char *text, size_t length);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
 
+/* "1 node", "2 nodes" */
+const char *text_count(size_t count, const char *noun);
 /* TEXT, or FALLBACK if TEXT is NULL. */
 const char *text_or(const char *text, const char *fallback);
 

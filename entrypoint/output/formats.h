@@ -4,6 +4,8 @@
 #include "output/result.h"
 #include "output/table.h"
 
+enum { REPORT_SCHEMA = 1 };
+
 const char *render_text(const struct result *result, enum colouring colouring);
 /* The findings alone, as render_text shows them. */
 const char *render_findings(const struct result *result, enum colouring colouring);

@@ -99,6 +99,9 @@ const char *overview_tests(const struct report *report)
     }
 
     for (enum live_test test = 0; test < TEST_COUNT; test++) {
+        if (test == TEST_SPEED && report->spec->smoke[test] != SMOKE_REQUIRED)
+            continue; /* It is off by default, which is no news. */
+
         enum check check = check_of_test(test);
         const char *part =
             text_format("%s %s", live_test_name(test), check_status_name(check_status(report, check)));
@@ -242,11 +245,10 @@ const char *overview_fleet(const struct gate *gate, size_t max_names)
     if (!all.count)
         return NULL;
 
-    const char *noun = all.count == 1 ? "node" : "nodes";
+    const char *fleet = text_count(all.count, "node");
     if (!failing.count)
-        return text_format("fails on 0 of %zu %s", all.count, noun);
-    return text_format("fails on %zu of %zu %s: %s", failing.count, all.count, noun,
-                       first_names(&failing, max_names));
+        return text_format("fails on 0 of %s", fleet);
+    return text_format("fails on %zu of %s: %s", failing.count, fleet, first_names(&failing, max_names));
 }
 
 static bool continues_row(const struct node_verdict *previous, const struct node_verdict *node)

@@ -8,8 +8,6 @@
 
 #include <time.h>
 
-enum { SCHEMA = 1 };
-
 static json_t *version(struct version value)
 {
     if (!value.count)
@@ -292,7 +290,7 @@ const char *render_json(const struct result *result)
 
     /* `summarize` knows a report among other log lines by its first field. */
     json_t *root = json_object();
-    json_put_integer(root, "schema", SCHEMA);
+    json_put_integer(root, "schema", REPORT_SCHEMA);
     json_put_text(root, "cudagate", CUDAGATE_VERSION);
     json_put_text(root, "hostname", host_name());
     json_put_text(root, "time", utc_now());

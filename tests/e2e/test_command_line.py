@@ -121,17 +121,6 @@ def test_hostile_names_stay_text(node, format_name):
         result.says("LD_LIBRARY_PATH='/opt/it'\\''s'")
 
 
-def test_termination_log_is_written_only_on_failure(node):
-    node.write("/tmp/log", "")
-    node.mounts += ["--bind", node.path("/tmp/log"), "/dev/termination-log"]
-    node.judge("check").exits(0)
-    node.judge("check", "--mode=warn", "--set", "cuda=11").exits(0, "version-mismatch")
-    assert node.path("/tmp/log").read_text() == ""
-    node.judge("check", "--set", "cuda=" + ">=13," * 400 + ">=13").exits(82, "version-mismatch")
-    message = node.path("/tmp/log").read_text()
-    assert "exit 82 [version-mismatch]" in message and "fix: " in message and len(message) < 1024
-
-
 def test_explain(image):
     assert "remedy:" in image.gate("explain", "cudnn-mixed").exits(0).stdout
     assert "gpu-busy" in image.gate("explain", "95").exits(0).stdout

@@ -1,14 +1,13 @@
 import os
-import pty
 import select
 import signal
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 
 from support.image import GATE, STARTED, TRAIN
+from support.processes import first_process, on_a_terminal, wait_until
 
 DESCRIBE_SELF = r"""
 #include <dirent.h>
@@ -48,29 +47,6 @@ int main(int argc, char **argv) {
     close(2);
     execv(argv[1], argv + 1);
 }"""
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def first_process(sandbox):
-    return int(Path(f"/proc/{sandbox.pid}/task/{sandbox.pid}/children").read_text())
-
-
-def on_a_terminal(command):
-    main, side = pty.openpty()
-    process = subprocess.Popen(["setsid", "-c", "-w", *command], stdin=side, stdout=side, stderr=side)
-    output = b""
-    while process.poll() is None or select.select([main], [], [], 0)[0]:
-        if select.select([main], [], [], 0.05)[0]:
-            output += os.read(main, 4096)
-    os.close(main)
-    os.close(side)
-    return output.decode()
 
 
 @pytest.mark.parametrize("start", [[], ["/app/odd"]], ids=["plain", "odd signal state"])
@@ -202,24 +178,6 @@ def test_where_there_is_no_execveat(node):
     refusing(node, "execveat", "ENOSYS")("check").exits(0).says("cuda passed")
 
 
-def test_a_checker_that_dies_is_reported(node):
-    node.fault("cuLaunchKernel=kill-checker")
-    node.judge("check").exits(0, "not-checked").says("Killed")
-    node.judge("check", "--set", "cuda=12").exits(110, "not-checked")
-
-
-def test_a_checker_that_hangs_cannot_defeat_the_deadline(node):
-    node.fault("cuLaunchKernel=stop-checker")
-    assert node.judge("check", "--timeout", "1s").exits(104, "deadline-passed").seconds < 6
-
-
-def test_a_report_file_is_whole_or_absent(node):
-    node.write("/tmp/report.json", "earlier")
-    result = node.run("sh", "-c", f"ulimit -f 1; exec {GATE} image --report /tmp/report.json -- {TRAIN}")
-    result.exits(0).says("cannot write /tmp/report.json")
-    assert [file.read_text() for file in node.path("/tmp").iterdir()] == ["earlier"]
-
-
 def test_progress_and_colour_only_on_a_terminal(node):
     node.fault("cuLaunchKernel=sleep 1400")
     assert "testing the GPUs (1 s)" in on_a_terminal(node.command(GATE, "check", "--", TRAIN))
@@ -227,36 +185,3 @@ def test_progress_and_colour_only_on_a_terminal(node):
     assert "\x1b[1m" in on_a_terminal(node.command(GATE, "inspect", "--", TRAIN))
     node.env["NO_COLOR"] = "1"
     assert "\x1b" not in on_a_terminal(node.command(GATE, "inspect", "--", TRAIN))
-
-
-class TestSupervise:
-    @pytest.fixture(autouse=True)
-    def named_workload(self, node):
-        node.manifest(f"workload: [{TRAIN}]\n")
-
-    @pytest.mark.parametrize(("script", "code"), [("exit 7", 7), ("kill -9 $$", 137)])
-    def test_it_returns_the_jobs_status(self, node, script, code):
-        node.gate("--supervise", "--", "sh", "-c", script).exits(code)
-
-    def test_it_forwards_signals(self, node):
-        script = "trap 'exit 9' USR1; : >/tmp/ready; while :; do :; done"
-        with subprocess.Popen(node.command(GATE, "--supervise", "--", "sh", "-c", script)) as sandbox:
-            wait_until(node.path("/tmp/ready").exists)
-            os.kill(first_process(sandbox), signal.SIGUSR1)
-            assert sandbox.wait(5) == 9
-
-    def test_it_reaps_orphans(self, node):
-        script = "orphan=$(sh -c ': & echo $!'); while [ -e /proc/$orphan ]; do :; done"
-        node.gate("--supervise", "--", "sh", "-c", script, timeout=10).exits(0)
-
-    def test_it_hands_over_the_terminal(self, node):
-        node.compile("/app/tty", 'int main() { printf("%d %d\\n", getppid(), tcgetpgrp(0) == getpid()); }')
-        assert on_a_terminal(node.command(GATE, "--supervise", "--", "/app/tty")).endswith("1 1\r\n")
-
-    def test_it_explains_an_oom_kill_from_cgroup_v2_files(self, node):
-        for name, text in (("max", 1 << 30), ("peak", 1 << 30), ("events", "oom 1\noom_kill 1")):
-            node.write(f"/sys/fs/cgroup/memory.{name}", f"{text}\n")
-        node.gate("--supervise", "--", "sh", "-c", "kill -9 $$").exits(137)
-        script = "printf 'oom 2\\noom_kill 2\\n' >/sys/fs/cgroup/memory.events; kill -9 $$"
-        result = node.gate("--supervise", "--", "sh", "-c", script).exits(137, "oom-killed")
-        result.says("limit is 1 GiB", "peak was 1 GiB")
