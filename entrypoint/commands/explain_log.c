@@ -89,7 +89,7 @@ const char *explain_log(const struct options *options, struct error *error)
     if (!outline_check_format(options->format, error) || !line_reader_read(&reader, options->log_file, error))
         return NULL;
 
-    diagnosis_vec diagnoses = log_search_results(search);
+    diagnosis_vec diagnoses = log_search_end(search);
     diagnoses.count = MIN(diagnoses.count, MAX_DIAGNOSES);
 
     if (options->format == FORMAT_JSON)

@@ -14,7 +14,7 @@ struct watched_sign {
 };
 
 struct log_search {
-    const regex_t *harmless;
+    struct log_signs known;
     /* By the first bytes of their phrases, so that a log is read once and not once for each sign. */
     struct watched_sign *buckets[1 << BUCKET_BITS];
     struct diagnosis diagnoses[FINDING_COUNT];
@@ -35,11 +35,10 @@ static size_t bucket_of(const char *text)
 
 struct log_search *log_search_new(void)
 {
-    struct log_signs known = log_signs_compile();
     struct log_search *search = arena_new(struct log_search);
-    search->harmless = known.harmless;
+    search->known = log_signs_compile();
 
-    vec_each (sign, &known.signs) {
+    vec_each (sign, &search->known.signs) {
         struct watched_sign **bucket = &search->buckets[bucket_of(sign->phrase)];
         struct watched_sign *watched = arena_new(struct watched_sign);
         *watched = (struct watched_sign){.sign = sign, .next = *bucket};
@@ -76,7 +75,7 @@ static bool is_sign_at(const struct log_search *search, struct watched_sign *wat
     watched->last_line_tried = search->lines_read;
     if (sign->pattern && !matches(sign->pattern, line))
         return false;
-    return !matches(search->harmless, line);
+    return !matches(search->known.harmless, line);
 }
 
 static void count_sign(struct log_search *search, const struct log_sign *sign, const char *excerpt,
@@ -124,8 +123,10 @@ static int best_first(const void *first, const void *second)
     return (int)a->finding - (int)b->finding;
 }
 
-diagnosis_vec log_search_results(const struct log_search *search)
+diagnosis_vec log_search_end(struct log_search *search)
 {
+    log_signs_release(&search->known);
+
     diagnosis_vec results = {0};
     array_each (diagnosis, search->diagnoses)
         if (diagnosis->score)

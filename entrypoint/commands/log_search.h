@@ -20,5 +20,5 @@ typedef VEC(struct diagnosis) diagnosis_vec;
 struct log_search *log_search_new(void);
 /* LINE has at most LOG_MAX_LINE_LENGTH bytes. */
 void log_search_line(struct log_search *search, const char *line, size_t number);
-/* The best comes first. */
-diagnosis_vec log_search_results(const struct log_search *search);
+/* Ends the search. The best diagnosis comes first. */
+diagnosis_vec log_search_end(struct log_search *search);

@@ -80,7 +80,7 @@ static const struct sign_row {
     {F_ROW_REMAP_FAILED, STRONG, "nvrm: xid", "\\): 64,"},
 };
 
-static const regex_t *compile(const char *pattern)
+static regex_t *compile(const char *pattern)
 {
     if (!pattern)
         return NULL;
@@ -161,4 +161,12 @@ struct log_signs log_signs_compile(void)
     }
 
     return (struct log_signs){.signs = signs, .harmless = compile(harmless)};
+}
+
+void log_signs_release(const struct log_signs *signs)
+{
+    vec_each (sign, &signs->signs)
+        if (sign->pattern)
+            regfree(sign->pattern);
+    regfree(signs->harmless);
 }

@@ -1,4 +1,5 @@
 # Save as .github/workflows/image.yaml. It needs no GPU, and fails if the image would not run on the fleet.
+# nodes.json is the output of `kubectl get nodes -o json`.
 name: image
 on: [push, pull_request]
 
@@ -11,12 +12,8 @@ jobs:
         run: |
           docker build -t cudagate .
           docker build -t trainer images/pytorch
+          docker cp "$(docker create cudagate)":/cudagate ./cudagate
+          docker save -o trainer.tar trainer
       - name: Judge the image against the fleet
         run: |
-          docker run --rm --entrypoint cudagate trainer image --format junit \
-            --target driver=535.183.01,gpu=A100 --target driver=580.65.06,gpu=H100 > cudagate.xml
-      - uses: actions/upload-artifact@v4
-        if: always()
-        with:
-          name: cudagate
-          path: cudagate.xml
+          ./cudagate image --archive trainer.tar --targets nodes.json --format markdown >>"$GITHUB_STEP_SUMMARY"

@@ -14,7 +14,7 @@ spec:
           containerName: cudagate
           operator: In
           values: [80, 81, 82, 126, 127]
-      - action: Count # Another node may do. Ignore could loop for ever on the same one.
+      - action: Count # Another node may do. quarantine.yaml keeps the retry off a bad one.
         onExitCodes:
           containerName: cudagate
           operator: NotIn
@@ -29,6 +29,10 @@ spec:
           env: &env
             - name: CUDAGATE_SET
               value: gpus.count=8; host.memory=64Gi; host.shm=8Gi
+            - name: NODE_NAME # so that a report names the node, and not only the pod
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
           resources: &resources
             limits:
               nvidia.com/gpu: 8

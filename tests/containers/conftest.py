@@ -19,6 +19,12 @@ cgroup_manager = "cgroupfs"
 events_logger = "file"
 """
 GPU_KIND = "cudagate.example/gpu"
+EXAMPLES = ROOT / "images"
+NVIDIA_BASE_STAND_IN = """FROM base
+COPY lib* /usr/local/cuda/lib64/
+RUN echo /usr/local/cuda/lib64 >/etc/ld.so.conf.d/cuda.conf && ldconfig && mkdir /opt/nvidia \\
+    && printf '#!/bin/sh\\necho banner\\nexec "$@"\\n' >/opt/nvidia/nvidia_entrypoint.sh && chmod +x /opt/nvidia/*
+"""
 
 
 class Podman:
@@ -126,3 +132,18 @@ def podman():
             execute(["umount", f"{folder}/storage/overlay"])
             shutil.rmtree(engine.run_root, ignore_errors=True)
             specification.unlink()
+
+
+@pytest.fixture(scope="session")
+def trainer(podman):
+    podman.build("trainer", EXAMPLES / "pytorch", BASE_IMAGE="base").exits(0).says("a100-pool", "minor-version")
+    return "trainer"
+
+
+@pytest.fixture(scope="session")
+def simulated(podman):
+    """The example for NVIDIA's base images, on a stand-in for one that holds the simulated libraries."""
+    libraries = [*(SIM / "stack").iterdir(), *(SIM / "cudnn-9").iterdir()]
+    podman.build_from_text("nvidia-base", NVIDIA_BASE_STAND_IN, libraries).exits(0)
+    podman.build("simulated", EXAMPLES / "nvidia-base", BASE_IMAGE="nvidia-base").exits(0)
+    return "simulated"

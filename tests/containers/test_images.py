@@ -1,35 +1,13 @@
 """The Dockerfile and the examples, really built and run. The GPUs are simulated."""
 
-import pytest
 import yaml
 
-from support.image import ROOT, SIM
+from support.image import ROOT
 
 EXAMPLES = ROOT / "images"
 # The real cuDNN and cuBLAS cannot run on a simulated driver.
 ONLY_THE_CUDA_TEST = "--env=CUDAGATE_SET=smoke.cudnn=false;smoke.cublas=false"
 JOB = ["python", "-c", "import os, torch; print('started as', os.getpid())"]
-
-NVIDIA_BASE_STAND_IN = """FROM base
-COPY lib* /usr/local/cuda/lib64/
-RUN echo /usr/local/cuda/lib64 >/etc/ld.so.conf.d/cuda.conf && ldconfig && mkdir /opt/nvidia \\
-    && printf '#!/bin/sh\\necho banner\\nexec "$@"\\n' >/opt/nvidia/nvidia_entrypoint.sh && chmod +x /opt/nvidia/*
-"""
-
-
-@pytest.fixture(scope="module")
-def trainer(podman):
-    podman.build("trainer", EXAMPLES / "pytorch", BASE_IMAGE="base").exits(0).says("a100-pool", "minor-version")
-    return "trainer"
-
-
-@pytest.fixture(scope="module")
-def simulated(podman):
-    """The example for NVIDIA's base images, on a stand-in for one that holds the simulated libraries."""
-    libraries = [*(SIM / "stack").iterdir(), *(SIM / "cudnn-9").iterdir()]
-    podman.build_from_text("nvidia-base", NVIDIA_BASE_STAND_IN, libraries).exits(0)
-    podman.build("simulated", EXAMPLES / "nvidia-base", BASE_IMAGE="nvidia-base").exits(0)
-    return "simulated"
 
 
 def test_the_scratch_image(podman):

@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "output/output.h"
+#include "output/formats.h"
 #include "request/manifest.h"
 
 static void fuzz(const char *data, size_t size)
@@ -10,10 +10,12 @@ static void fuzz(const char *data, size_t size)
     manifest_read_text(&spec, &report, "fuzz.yaml", data, size);
     if (strchr(data, '='))
         manifest_read_setting(&spec, &report, data);
-    struct result result = {
-        .options = &(struct options){.verb = VERB_CHECK}, .report = &report, .job_exit = -1};
-    render_text(&result, false);
-    render_junit(&result);
+
+    struct result result = {.options = &(struct options){.verb = VERB_CHECK}, .report = &report};
+    (void)render_text(&result, WITHOUT_COLOUR);
+    (void)render_junit(&result);
+    (void)render_markdown(&result);
+    (void)render_metrics(&result);
     if (!text_starts_with(render_json(&result), "{\n  \"schema\""))
         __builtin_trap();
 }

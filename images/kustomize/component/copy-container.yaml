@@ -1,0 +1,2 @@
+- {op: copy, from: /spec/template/spec/containers/0, path: /spec/template/spec/initContainers/1}
+- {op: replace, path: /spec/template/spec/initContainers/1/name, value: cudagate}
