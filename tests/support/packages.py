@@ -47,6 +47,7 @@ CONDA_FORGE = {
     "kubectl": "kubernetes-client ==1.34.3",
     "etcd": "etcd ==3.4.16",
     "actionlint": "actionlint ==1.7.12",
+    "prometheus": "prometheus ==2.34.0",
     "compose": "docker-compose ==5.5.1",
 }
 
