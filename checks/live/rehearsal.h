@@ -1,0 +1,48 @@
+/* Has the job's own interpreter repeat the job's imports in a throw-away process, and says how each went. */
+#pragma once
+
+#include "live/keeper.h"
+#include "stack/python/import_facts.h"
+#include "stack/python/python.h"
+
+struct rehearsal_plan {
+    const struct command *command;
+    const struct python *python;
+    start_step_vec steps;
+    string_vec refused; /* modules that must not run, with all below them */
+    double deadline;
+    void (*waiting)(const char *activity, double seconds);
+};
+
+enum rehearsed_outcome {
+    REHEARSED_NOT_REACHED,
+    REHEARSED_UNFINISHED, /* It was still running at the deadline. */
+    REHEARSED_WELL,
+    REHEARSED_WITH_EXCEPTION,
+    REHEARSED_TO_DEATH, /* The interpreter ended in it. */
+};
+
+struct rehearsed_step {
+    struct start_step step;
+    enum rehearsed_outcome outcome;
+    string_vec output; /* the last lines that it printed */
+
+    /* WITH_EXCEPTION */
+    const char *exception; /* the name of its class */
+    string_vec message;    /* its lines, and then those of the exceptions that led to it */
+    const char *raised_at; /* FILE:LINE, or NULL */
+    const char *source;    /* the line of code there, or NULL */
+    string_vec packages;   /* whose code was running, the outermost first */
+    const char *refused;   /* a module that was asked for and not run, or NULL */
+
+    struct program_end end; /* TO_DEATH */
+};
+
+struct rehearsal {
+    const char *why_not_started;
+    VEC(struct rehearsed_step) steps;
+    VEC(const struct binary *) mapped; /* what the process had loaded at its end */
+    double seconds;
+};
+
+struct rehearsal rehearsal_run(const struct rehearsal_plan *plan);

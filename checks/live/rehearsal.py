@@ -1,0 +1,123 @@
+# Repeats the job's imports in the job's own interpreter, which gets this text with -c. It must run on Python 3.6,
+# and it imports nothing that the interpreter has not loaded already, so that the job's order stands.
+#
+# Each argument is one instruction from rehearsal.c. Each reply is a line on descriptor 3, which is the same pipe
+# as stdout and stderr, so that a step's output lies between its replies.
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from importlib.machinery import ModuleSpec
+
+instructions = [argument.split(" ", 1) for argument in sys.argv[1:]]
+refused_names = {text for verb, text in instructions if verb == "refuse"}
+refusals = []
+replies = open(3, "wb", buffering=0)  # noqa: SIM115
+
+
+def reply(kind: str, text: str = "") -> None:
+    for line in text.splitlines() or [""]:
+        replies.write(f"\n\x1e{kind} {line}\n".encode("utf-8", "backslashreplace"))
+
+
+class Refusal:
+    """Lets a package find the refused modules, as it would in the job, but not run them."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if name not in refused_names and name.partition(".")[0] not in refused_names:
+            return None
+        for finder in sys.meta_path:
+            spec = finder is not self and hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
+            if spec:
+                if spec.has_location:
+                    spec.loader = self
+                return spec
+        return None
+
+    def create_module(self, spec: "ModuleSpec") -> None:
+        refusals.append(spec.name)
+        raise ImportError(f"a rehearsal does not run {spec.name}")
+
+    def exec_module(self, module: object) -> None:
+        pass
+
+
+def source_line(path: str, number: int) -> str:
+    try:
+        with open(path, errors="replace") as file:
+            return file.readlines()[number - 1].strip()
+    except (OSError, IndexError):
+        return ""
+
+
+def describe(error: BaseException) -> None:
+    reply("raised", type(error).__name__)
+    if refusals:
+        reply("refused", refusals[0])
+
+    seen = []
+    while error and error not in seen:
+        seen.append(error)
+        reply("message", f"{type(error).__name__}: {str(error).strip()}")
+
+        entry = error.__traceback__
+        while entry:
+            package = str(entry.tb_frame.f_globals.get("__name__")).partition(".")[0]
+            path = entry.tb_frame.f_code.co_filename
+            if not path.startswith("<"):
+                reply("package", package)
+                if len(seen) == 1:
+                    reply("place", f"{path}:{entry.tb_lineno}")
+                    reply("source", source_line(path, entry.tb_lineno))
+            entry = entry.tb_next
+        error = error.__cause__ or error.__context__
+
+
+def run_import(text: str) -> None:
+    module, _, members = text.partition(" ")
+    if members:
+        exec(f"from {module} import {members}", {"__name__": "__main__"})
+    else:
+        __import__(module)
+
+
+def run_setting(text: str) -> None:
+    name, _, value = text.partition("=")
+    __import__("os").environ[name] = value
+
+
+def run_step(run: "Callable[[str], None]", text: str) -> None:
+    refusals.clear()
+    reply("begin")
+    try:
+        run(text)
+    except BaseException as error:
+        describe(error)
+    reply("end")
+
+
+def list_mapped_files() -> None:
+    try:
+        with open("/proc/self/maps", "rb") as maps:
+            paths = {line.split(None, 5)[-1].strip() for line in maps if b".so" in line}
+    except OSError:
+        return
+    for path in paths:
+        replies.write(b"\n\x1emapped " + path + b"\n")
+
+
+sys.argv[1:] = []
+sys.meta_path.insert(0, Refusal())
+reply("ready")
+
+for verb, text in instructions:
+    if verb == "directory" and sys.path[0] == "":
+        sys.path[0] = text
+    elif verb == "import":
+        run_step(run_import, text)
+    elif verb == "set":
+        run_step(run_setting, text)
+
+list_mapped_files()
+__import__("posix")._exit(0)  # Threads and exit handlers of the packages are not waited for.
