@@ -3,6 +3,7 @@
 #include "gate/file_stage.h"
 #include "gate/fix_stage.h"
 #include "gate/job_stage.h"
+#include "gate/rehearsal_stage.h"
 #include "gate/stages.h"
 #include "live/job/membership.h"
 #include "rules/node/host_rules.h"
@@ -30,6 +31,9 @@ static bool judge_image(struct gate *gate)
     end_stage(gate);
     if (!was_judged)
         return false;
+
+    run_rehearsal_stage(gate);
+    end_stage(gate);
 
     run_fix_stage(gate);
     end_stage(gate);

@@ -1,84 +1,125 @@
-/* Whether the libraries that load suit the framework, and each other. */
-#include "rules/image/image_rules.h"
+#include "rules/image/framework_rules.h"
 
 #include "base/escape.h"
+#include "rules/image/pip_fixes.h"
+#include "rules/image/workload_words.h"
 #include "stack/frameworks/frameworks.h"
 
-static const char *title_of(const struct workload *workload)
+static void judge_cuda_major(struct scope scope, const struct workload *workload,
+                             const struct library *library, struct version runtime)
 {
-    const char *release = workload->build.release;
-    return text_format("%s%s%s", workload->framework->title, release ? " " : "", release ? release : "");
-}
-
-/* A program built against cuDNN x.z runs on x.y when y >= z. */
-static void judge_cudnn_age(struct scope scope, const struct workload *workload)
-{
-    const struct library *cudnn = workload_library(workload, "cudnn");
-    struct version built = version_cut(workload->build.cudnn, 2);
-    if (!cudnn || workload->cudnn.is_mixed || !version_below(cudnn->version.number, built))
+    bool is_runtime = text_equal(library->name, "cuda") && !library->is_static;
+    struct version built = library->version.built_with_cuda;
+    const char *name = library->kind->title;
+    if (is_runtime) {
+        built = library->version.number;
+        name = workload->name;
+    }
+    if (version_compare(built, version_cut(runtime, 1)) == 0)
         return;
-    struct finding *finding = report_add(
-        scope, F_CUDNN_TOO_OLD, "cuDNN %s would load, and %s was built with %s",
-        version_text(cudnn->version.number), title_of(workload), version_text(workload->build.cudnn));
-    finding_note(finding, "%s", library_line(cudnn));
-    if (workload->cudnn.parts.count)
-        finding_note(finding, "its parts: %s  (%s)", workload->cudnn.parts.items[0].file.path,
-                     candidate_route_text(&workload->cudnn.parts.items[0].file));
-    finding_fix(finding, "pip install %s", escape_shell(package_for(workload, cudnn->kind, cudnn->soname)));
-    if (workload->build.skips_cudnn_check)
-        finding_mark(finding, FRAMEWORK_CHECK_IS_OFF);
+
+    struct finding *finding =
+        report_add(scope, F_CUDA_MAJOR_MIXED, "%s was built for CUDA %s, and the runtime is CUDA %s", name,
+                   version_text(built), version_text(runtime));
+    finding->subject = library->name;
+    finding_note(finding, "%s", library_line(library));
+    if (!is_runtime)
+        finding_fix(finding, "install %s instead",
+                    escape_shell(package_for(workload, library->kind, library->soname)));
 }
 
 static void judge_cuda_majors(struct scope scope, const struct workload *workload)
 {
-    const struct workload *host = workload->loaded_after ? workload->loaded_after : workload;
-    struct version runtime = version_cut(workload_cuda(host), 1);
-    vec_each (library, &workload->libraries) {
-        bool is_runtime = library->kind && text_equal(library->name, "cuda") && !library->is_static;
-        struct version built = is_runtime ? library->version.number : library->version.built_with_cuda;
-        if (!library->kind || !text_is_one_of(library->name, "cuda cudnn nccl") ||
-            version_compare(built, runtime) == 0)
-            continue;
-        struct finding *finding =
-            report_add(scope, F_CUDA_MAJOR_MIXED, "%s was built for CUDA %s, and the runtime is CUDA %s",
-                       is_runtime ? workload->name : library->kind->title, version_text(built),
-                       version_text(workload_cuda(host)));
-        finding->subject = library->name;
-        finding_note(finding, "%s", library_line(library));
-        if (!is_runtime)
-            finding_fix(finding, "install %s instead",
-                        escape_shell(package_for(workload, library->kind, library->soname)));
+    struct version runtime = workload_cuda(workload);
+    if (workload->loaded_after)
+        runtime = workload_cuda(workload->loaded_after);
+
+    /* An extension that does not load has a finding already, with the same cure. */
+    if (workload->problems.count && broken_framework_pin(workload).owner)
+        return;
+
+    vec_each (library, &workload->libraries)
+        if (library->kind && text_is_one_of(library->name, "cuda cudnn nccl"))
+            judge_cuda_major(scope, workload, library, runtime);
+}
+
+static void offer_cuda_build(struct finding *finding, const struct workload *workload)
+{
+    const char *wanted = workload->framework->gpu_package;
+    const struct distribution *present = workload->build.distribution;
+
+    /* JAX is one package for every device, and an extra adds the plugin. */
+    const struct distribution *jax = distribution_named(&workload->python->installed, "jax");
+    if (jax && text_equal(workload->name, "jax")) {
+        offer_pip(finding, text_format("install %s==%s", wanted, jax->version), NULL);
+        return;
     }
+
+    const char *installed = workload->name;
+    if (present)
+        installed = distribution_title(present);
+    finding_fix(finding, "uninstall %s, then install %s from an index that has CUDA builds", installed,
+                escape_shell(wanted));
+}
+
+static void judge_cpu_build(struct scope scope, const struct workload *workload)
+{
+    const struct build *build = &workload->build;
+    struct finding *finding =
+        report_add(scope, F_CPU_ONLY_BUILD, "%s is a build without CUDA", workload_title(workload));
+
+    finding->why_optional = workload->doubt;
+    finding_note(finding, "%s", workload->path);
+    if (!workload->is_named)
+        finding_mark(finding, HARMLESS_WITHOUT_A_GPU);
+
+    if (build->displaced && build->distribution) {
+        finding_note(finding, "%s was installed over %s, and they share their files",
+                     distribution_pin(build->distribution), distribution_pin(build->displaced));
+        offer_one_of_two(finding, build->displaced, build->distribution);
+    } else {
+        offer_cuda_build(finding, workload);
+    }
+}
+
+static void judge_tools(struct scope scope, const struct workload *workload)
+{
+    string_vec names = {0};
+    string_vec wheels = {0};
+    string_vec advice = {0};
+
+    vec_each (tool, &workload->tools) {
+        vec_push(&names, tool->name);
+        if (tool->wheel)
+            strings_add_once(&wheels, tool->wheel);
+        else
+            strings_add_once(&advice, tool->advice);
+    }
+    if (!names.count)
+        return;
+
+    struct finding *finding =
+        report_add(scope, F_JIT_TOOL_MISSING, "%s compiles kernels at run time, and would not find %s",
+                   workload_title(workload), text_join(&names, " or "));
+
+    const char *remark = NULL;
+    if (advice.count)
+        remark = text_join(&advice, "; ");
+    if (wheels.count)
+        offer_pip(finding, text_format("install %s", text_join(&wheels, " ")), remark);
+    else
+        finding->fix = remark;
 }
 
 void judge_framework(struct scope scope, const struct workload *workload)
 {
+    const struct build *build = &workload->build;
+
     judge_cuda_majors(scope, workload);
-    if (!workload->framework)
-        return;
-    if (workload->build.is_cpu_only && workload->is_judged) {
-        struct finding *finding =
-            report_add(scope, F_CPU_ONLY_BUILD, "%s is a build without CUDA", title_of(workload));
-        finding_note(finding, "%s", workload->path);
-        finding_fix(finding, "pip uninstall -y %s, then pip install %s from an index that has CUDA builds",
-                    workload->name, escape_shell(workload->framework->gpu_package));
-        if (!workload->is_named)
-            finding_mark(finding, HARMLESS_WITHOUT_A_GPU);
-    }
-    judge_cudnn_age(scope, workload);
+    if (workload->framework && build->is_cpu_only && (workload->is_judged || build->displaced))
+        judge_cpu_build(scope, workload);
     if (workload->needs_preload_call)
         report_add(scope, F_WHEEL_PRELOAD_NEEDED, "%s finds the CUDA wheels only if the job loads them first",
-                   title_of(workload));
-    vec_each (tool, &workload->missing_tools) {
-        struct finding *finding =
-            report_add(scope, F_JIT_TOOL_MISSING, "%s compiles kernels at run time, and would not find %s",
-                       title_of(workload), *tool);
-        uint32_t cuda = workload->build.cuda.part[0];
-        finding->subject = *tool;
-        if (!workload->framework->compiles_with_xla)
-            finding_fix(finding, "if the job uses torch.compile or Triton, install gcc or set CC");
-        else
-            finding_fix(finding, "pip install nvidia-cuda-nvcc%s",
-                        cuda >= 13 ? "" : text_format("-cu%u", cuda));
-    }
+                   workload_title(workload));
+    judge_tools(scope, workload);
 }

@@ -1,210 +1,194 @@
-/* Turns the loader model's problems into findings. */
-#include "rules/image/image_rules.h"
+#include "rules/image/loading_rules.h"
 
 #include "base/escape.h"
 #include "base/path.h"
-#include "stack/frameworks/frameworks.h"
+#include "rules/image/missing_rules.h"
+#include "rules/image/pip_fixes.h"
+#include "rules/image/workload_words.h"
 
-#include <sys/param.h>
+enum { MAX_SYMBOLS_SHOWN = 4, MAX_OTHER_FILES_SHOWN = 3, MAX_FINDINGS_EACH = 12 };
 
-enum { MAX_SYMBOLS_SHOWN = 4, MAX_COPIES_SHOWN = 4, MAX_FINDINGS_EACH = 12 };
-
-static const char *requester_path(const struct workload *workload, const struct problem *problem)
+static void note_other_files(struct finding *finding, const struct load_fault *fault)
 {
-    return problem->requester && *problem->requester->file.path ? problem->requester->file.path
-                                                                : workload->name;
+    string_vec paths = {0};
+    vec_each (problem, &fault->problems)
+        strings_add_once(&paths, requester_path(fault->workload, *problem));
+
+    size_t shown = 1;
+    for (; shown < paths.count && shown <= MAX_OTHER_FILES_SHOWN; shown++)
+        finding_note(finding, "it also stops %s", paths.items[shown]);
+    if (shown < paths.count)
+        finding_note(finding, "and %zu more files", paths.count - shown);
 }
 
-static void note_file(struct finding *finding, const struct workload *workload, const struct candidate *file)
+static struct finding *report_executable_stack(struct scope scope, const struct load_fault *fault)
 {
-    vec_each (library, &workload->libraries) {
-        if (library->kind && !library->is_static && library->object->file.binary == file->binary) {
-            finding_note(finding, "%s", library_line(library));
-            vec_each (path, &library->shadowed)
-                finding_note(finding, "it shadows %s", *path);
-            return;
-        }
-    }
-    if (file->path && *file->path)
-        finding_note(finding, "%s  (%s)", file->path, candidate_route_text(file));
-}
+    const struct workload *workload = fault->workload;
+    const char *path = fault->problems.items[0]->file.path;
 
-static void explain_missing(struct finding *finding, const struct workload *workload,
-                            const struct problem *problem, bool first)
-{
-    finding_note(finding, "%s is needed by %s", problem->name, requester_path(workload, problem));
-    for (size_t i = 0; first && i < problem->searched.count; i++)
-        finding_note(finding, "looked in %s", problem->searched.items[i]);
-    for (size_t i = 0; i < problem->off_path.count && i < MAX_COPIES_SHOWN; i++)
-        finding_note(finding, "a copy is off the search path: %s", problem->off_path.items[i]);
-    for (size_t i = 0; i < problem->other_majors.count && i < MAX_COPIES_SHOWN; i++)
-        finding_note(finding, "another major is installed: %s", problem->other_majors.items[i]);
-}
-
-/* One finding for all of them: a missing toolkit is one cause. */
-static void judge_missing(struct scope scope, const struct workload *workload, bool optional)
-{
-    string_vec names = {0}, packages = {0};
-    VEC(const struct problem *) missing = {0};
-    bool has_near_miss = false;
-    vec_each (problem, &workload->problems) {
-        if (problem->kind != PROBLEM_MISSING || (problem->why_optional != NULL) != optional ||
-            strings_contain(&names, problem->name))
-            continue;
-        vec_push(&names, problem->name);
-        vec_push(&missing, problem);
-        has_near_miss |= problem->off_path.count || problem->other_majors.count;
-        const struct nvidia_library *kind = nvidia_library_of(problem->name);
-        if (kind)
-            strings_add_once(&packages, escape_shell(package_for(workload, kind, problem->name)));
-    }
-    if (!missing.count)
-        return;
     struct finding *finding =
-        report_add(scope, F_LIBRARY_MISSING, "%s cannot load: %s %s not found", path_name(workload->name),
-                   text_join(&names, ", "), names.count > 1 ? "are" : "is");
-    finding->subject = optional ? "optional" : "required";
-    vec_each (problem, &missing)
-        explain_missing(finding, workload, *problem, problem == missing.items);
-    if (packages.count)
-        finding_fix(finding, "%s %s",
-                    workload->framework || workload->loaded_after ? "pip install"
-                                                                  : "install what is missing; on PyPI it is",
-                    text_join(&packages, " "));
-    if (optional) {
-        finding->summary = text_format("a part of %s", finding->summary);
-        finding_mark_optional(finding, missing.items[0]->why_optional);
-    }
-    if (workload->framework && workload->framework->runs_on_cpu_too && !has_near_miss)
-        finding_mark(finding, FRAMEWORK_RUNS_ON_CPU);
+        report_add(scope, F_EXECUTABLE_STACK,
+                   "%s needs an executable stack, which glibc 2.41 and later refuse to a library that is "
+                   "opened at run time",
+                   path_name(path));
+    finding_note(finding, "%s", path);
+
+    if (workload->framework && text_equal(workload->name, "ctranslate2"))
+        offer_pip(finding, "install ctranslate2>=4.6,<5", NULL);
+    else
+        finding_fix(finding, "install a newer build, or run: patchelf --clear-execstack %s",
+                    escape_shell(path));
+    return finding;
 }
 
-static struct finding *judge_symbols(struct scope scope, const struct workload *workload,
-                                     const struct problem *problem)
+static struct finding *report_invalid(struct scope scope, const struct load_fault *fault)
 {
+    const struct workload *workload = fault->workload;
+    const struct problem *problem = fault->problems.items[0];
+
+    struct finding *finding =
+        report_add(scope, F_LIBRARY_INVALID, "the search for %s ends at %s, which cannot be loaded: %s",
+                   problem->name, problem->file.path, problem->why);
+    finding_note(finding, "needed by %s", requester_path(workload, problem));
+    note_file(finding, workload, &problem->file);
+
+    const struct distribution *wheel = NULL;
+    if (workload->python)
+        wheel = distribution_of_library(&workload->python->installed, problem->file.path);
+    if (wheel)
+        offer_reinstall(finding, distribution_pin(wheel));
+    return finding;
+}
+
+/* Either file may be the one that is out of step. */
+static bool offer_pinned_wheels(struct finding *finding, const struct workload *workload,
+                                const struct problem *problem)
+{
+    return offer_pinned_wheel(finding, workload, problem->requester->file.path) ||
+           offer_pinned_wheel(finding, workload, problem->file.path);
+}
+
+static struct finding *report_version(struct scope scope, const struct load_fault *fault)
+{
+    const struct workload *workload = fault->workload;
+    const struct problem *problem = fault->problems.items[0];
+
+    struct finding *finding =
+        report_add(scope, F_SYMBOL_VERSION_MISSING, "%s needs version %s, which %s does not have",
+                   requester_path(workload, problem), problem->name, path_name(problem->file.path));
+    note_file(finding, workload, &problem->requester->file);
+    note_file(finding, workload, &problem->file);
+    note_other_files(finding, fault);
+
+    (void)offer_pinned_wheels(finding, workload, problem);
+    return finding;
+}
+
+static void advise_rebuild(struct finding *finding, const struct workload *workload)
+{
+    const struct workload *framework = workload->loaded_after;
+    const char *project = workload->name;
+
+    distribution_vec owners = {0};
+    if (workload->python)
+        owners = distributions_of_package(&workload->python->installed, workload->name);
+    if (owners.count)
+        project = distribution_title(owners.items[0]);
+
+    finding_fix(finding, "install a build of %s for %s %s, or compile it from its sources in this image",
+                project, framework->name, text_or(framework->build.release, "as installed"));
+}
+
+static void offer_symbol_fix(struct finding *finding, const struct workload *workload,
+                             const struct problem *problem)
+{
+    if (offer_pinned_wheels(finding, workload, problem) || offer_matching_extension(finding, workload))
+        return;
+
+    const char *soname = "";
+    if (problem->file.binary)
+        soname = path_name(problem->file.path);
+
+    const struct nvidia_library *kind = nvidia_library_of(soname);
+    if (kind)
+        finding_fix(finding, "a newer %s must load in place of %s; on PyPI it is %s", kind->title,
+                    problem->file.path, text_until(package_for(workload, kind, soname), "<>=~!"));
+    else if (workload->loaded_after)
+        advise_rebuild(finding, workload);
+}
+
+static struct finding *report_symbols(struct scope scope, const struct load_fault *fault)
+{
+    const struct workload *workload = fault->workload;
+    const struct problem *problem = fault->problems.items[0];
     const char *path = requester_path(workload, problem);
-    bool of_driver = problem->file.binary && library_comes_from_host(path_name(problem->file.path));
-    struct finding *finding = report_add(scope, of_driver ? F_DRIVER_TOO_OLD : F_SYMBOL_UNDEFINED,
-                                         "%s needs the symbol %s, which %s", path, problem->name,
-                                         of_driver ? "this driver lacks" : "nothing that loads defines");
+    struct finding *finding;
+
+    if (problem->file.binary && library_comes_from_host(path_name(problem->file.path))) {
+        finding = report_add(scope, F_DRIVER_TOO_OLD, "%s needs the symbol %s, which this driver lacks", path,
+                             problem->name);
+    } else {
+        finding = report_add(scope, F_SYMBOL_UNDEFINED,
+                             "%s needs the symbol %s, which nothing that loads defines", path, problem->name);
+        offer_symbol_fix(finding, workload, problem);
+    }
+
     for (size_t i = 1; i < problem->symbols.count && i < MAX_SYMBOLS_SHOWN; i++)
         finding_note(finding, "also undefined: %s", problem->symbols.items[i]);
     if (problem->symbols.count > MAX_SYMBOLS_SHOWN)
         finding_note(finding, "and %zu more", problem->symbols.count - MAX_SYMBOLS_SHOWN);
-    const struct nvidia_library *kind =
-        problem->file.binary ? nvidia_library_of(path_name(problem->file.path)) : NULL;
-    if (kind && (workload->framework || workload->loaded_after))
-        finding_fix(finding, "pip install --force-reinstall --no-deps %s",
-                    escape_shell(package_for(workload, kind, path_name(problem->file.path))));
-    else if (kind)
-        finding_fix(finding, "install a newer %s (pip's %s)", kind->title,
-                    package_for(workload, kind, path_name(problem->file.path)));
-    else if (workload->loaded_after && !of_driver)
-        finding_fix(
-            finding,
-            "install a build of %s for torch %s, or rebuild it with `pip install --force-reinstall --no-deps "
-            "--no-build-isolation --no-binary :all:`",
-            workload->name, workload->loaded_after->build.release);
-    if (problem->at_first_call)
-        finding_mark(finding, BOUND_AT_FIRST_CALL);
+
+    note_file(finding, workload, &problem->requester->file);
+    note_file(finding, workload, &problem->file);
+    note_other_files(finding, fault);
     return finding;
 }
 
-static void judge_problem(struct scope scope, const struct workload *workload, const struct problem *problem)
+static struct finding *report_fault(struct scope scope, const struct load_fault *fault)
 {
-    struct finding *finding;
-    if (problem->kind == PROBLEM_INVALID) {
-        finding =
-            report_add(scope, F_LIBRARY_INVALID, "the search for %s ends at %s, which cannot be loaded: %s",
-                       problem->name, problem->file.path, problem->why);
-        finding_note(finding, "needed by %s", requester_path(workload, problem));
-    } else if (problem->kind == PROBLEM_VERSION) {
-        finding = report_add(scope, F_SYMBOL_VERSION_MISSING, "%s needs version %s, which %s does not have",
-                             requester_path(workload, problem), problem->name, path_name(problem->file.path));
-    } else {
-        finding = judge_symbols(scope, workload, problem);
+    const struct problem *problem = fault->problems.items[0];
+
+    switch (problem->kind) {
+    case PROBLEM_MISSING:
+        return report_missing(scope, fault);
+    case PROBLEM_INVALID:
+        if (problem->needs_executable_stack)
+            return report_executable_stack(scope, fault);
+        return report_invalid(scope, fault);
+    case PROBLEM_VERSION:
+        return report_version(scope, fault);
+    case PROBLEM_SYMBOL:
+        break;
     }
-    finding->subject = problem->name;
-    if (problem->kind != PROBLEM_INVALID)
-        note_file(finding, workload, &problem->requester->file);
-    note_file(finding, workload, &problem->file);
+    return report_symbols(scope, fault);
+}
+
+static void mark_doubts(struct finding *finding, const struct load_fault *fault)
+{
+    const struct problem *problem = fault->problems.items[0];
+
+    finding->why_optional = text_or(problem->why_unproven, fault->workload->doubt);
+    if (problem->why_unproven)
+        finding_mark(finding, ONLY_SUSPECTED);
+    if (problem->at_first_call)
+        finding_mark(finding, BOUND_AT_FIRST_CALL);
     if (problem->why_optional)
         finding_mark_optional(finding, problem->why_optional);
 }
 
-static bool is_within_cudnn(const struct problem *problem)
-{
-    return problem->kind != PROBLEM_MISSING && problem->kind != PROBLEM_INVALID &&
-           text_starts_with(path_name(problem->requester->file.path), "libcudnn");
-}
-
-static void judge_cudnn_mix(struct scope scope, const struct workload *workload)
-{
-    const struct cudnn_loading *cudnn = &workload->cudnn;
-    bool is_8 = text_ends_with(cudnn->parts.items[0].soname, ".8");
-    struct finding *finding =
-        report_add(scope, F_CUDNN_MIXED, "cuDNN would load from two releases, and %s",
-                   is_8 ? "abort at the first backward pass" : "fail at the first convolution");
-    int name_width = 0, directory_width = 0;
-    vec_each (part, &cudnn->parts) {
-        name_width = MAX(name_width, (int)strlen(part->soname));
-        directory_width = MAX(directory_width, (int)strlen(path_directory(part->file.path)));
-    }
-    vec_each (part, &cudnn->parts)
-        finding_note(finding, "%-7s %-*s  %-*s  (%s)", version_text(part->version), name_width, part->soname,
-                     directory_width, path_directory(part->file.path), candidate_route_text(&part->file));
-    vec_each (problem, &workload->problems) {
-        if (is_within_cudnn(problem)) {
-            finding_note(finding, "%s: undefined symbol %s", path_name(problem->requester->file.path),
-                         problem->name);
-            break;
-        }
-    }
-    if (workload->framework)
-        finding_fix(
-            finding, "pip install --force-reinstall --no-deps %s, and remove the other cuDNN",
-            escape_shell(package_for(workload, nvidia_library_named("cudnn"), cudnn->parts.items[0].soname)));
-    if (cudnn->other_order_is_sound)
-        finding_mark(finding, DEPENDS_ON_CALL_ORDER);
-}
-
-static void judge_cudnn_loading(struct scope scope, const struct workload *workload)
-{
-    const struct cudnn_loading *cudnn = &workload->cudnn;
-    if (cudnn->is_mixed)
-        judge_cudnn_mix(scope, workload);
-    if (cudnn->in_other_order)
-        report_add(scope, F_CUDNN_LOAD_ORDER, "if the job's first cuDNN calls come in an unusual order, %s",
-                   cudnn->in_other_order);
-    if (cudnn->needs_link) {
-        struct finding *finding =
-            report_add(scope, F_CUDNN_NEEDS_LINK, "cuDNN %s %s abort, because %s is not found",
-                       version_text(cudnn->parts.items[0].version),
-                       cudnn->needs_link_for_certain ? "would" : "may", cudnn->needs_link);
-        note_file(finding, workload, &cudnn->parts.items[0].file);
-        if (!cudnn->needs_link_for_certain)
-            finding_mark(finding, ONLY_SUSPECTED);
-    }
-}
-
 void judge_loading(struct scope scope, const struct workload *workload)
 {
-    judge_missing(scope, workload, false);
-    judge_missing(scope, workload, true);
-    judge_cudnn_loading(scope, workload);
-    const struct report *report = scope.report;
-    size_t first = report->findings.count;
-    string_vec told = {0}; /* One old libstdc++ is one cause, however many files want a newer one. */
-    vec_each (problem, &workload->problems) {
-        const char *culprit = problem->kind == PROBLEM_VERSION ? problem->file.path : problem->name;
-        const char *key =
-            text_format("%s %d %d", culprit, problem->why_optional != NULL, problem->at_first_call);
-        bool matters = !problem->why_optional && !problem->at_first_call &&
-                       report->findings.count < first + (size_t)2 * MAX_FINDINGS_EACH;
-        if (problem->kind == PROBLEM_MISSING || (workload->cudnn.is_mixed && is_within_cudnn(problem)) ||
-            strings_contain(&told, key) || (report->findings.count >= first + MAX_FINDINGS_EACH && !matters))
-            continue;
-        vec_push(&told, key);
-        judge_problem(scope, workload, problem);
+    load_fault_vec faults = load_faults_of(workload);
+
+    /* An extension for another release of its framework fails in many ways, and all have that one cause. */
+    bool is_out_of_step = broken_framework_pin(workload).owner != NULL;
+
+    for (size_t i = 0; i < faults.count && i < MAX_FINDINGS_EACH; i++) {
+        struct finding *finding = report_fault(scope, &faults.items[i]);
+        finding->subject = faults.items[i].subject;
+        mark_doubts(finding, &faults.items[i]);
+
+        if (is_out_of_step && offer_matching_extension(finding, workload))
+            return;
     }
 }

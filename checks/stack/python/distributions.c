@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/quantity.h"
 #include "stack/python/passing_text.h"
+#include "stack/python/specifiers.h"
 
 #include <stdlib.h>
 
@@ -178,10 +179,27 @@ distribution_vec distributions_of_package(const struct distributions *installed,
     return *owners;
 }
 
+/* A wheel's RPATH leads to another wheel through `..`, and a RECORD has the direct path. */
+static const char *without_detours(const char *path)
+{
+    string_vec components = text_words(path, "/");
+    string_vec kept = {0};
+
+    vec_each (component, &components) {
+        if (text_equal(*component, "..") && kept.count)
+            kept.count--;
+        else if (!text_equal(*component, "."))
+            vec_push(&kept, *component);
+    }
+    return text_format("/%s", text_join(&kept, "/"));
+}
+
 const struct distribution *distribution_of_library(const struct distributions *installed, const char *path)
 {
+    const char *plain = without_detours(path);
+
     vec_each (distribution, &installed->all)
-        if (strings_contain(&(*distribution)->libraries, path))
+        if (strings_contain(&(*distribution)->libraries, plain))
             return *distribution;
     return NULL;
 }
@@ -189,4 +207,10 @@ const struct distribution *distribution_of_library(const struct distributions *i
 const char *distribution_title(const struct distribution *distribution)
 {
     return project_title(distribution->name);
+}
+
+const char *distribution_pin(const struct distribution *distribution)
+{
+    return text_format("%s==%s", distribution_title(distribution),
+                       release_without_label(distribution->version));
 }

@@ -37,3 +37,5 @@ const struct distribution *distribution_of_library(const struct distributions *i
 
 /* nvidia-cudnn-cu12 for nvidia_cudnn_cu12. */
 const char *distribution_title(const struct distribution *distribution);
+/* This very release, as pip takes it: torch==2.6.0. */
+const char *distribution_pin(const struct distribution *distribution);

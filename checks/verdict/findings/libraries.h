@@ -19,6 +19,18 @@
       "Nothing that loads defines a symbol that a file needs. It is a warning where the symbol is bound at its first call.", \
       "`undefined symbol: cudnnGetVersion`, `undefined symbol: __nvJitLinkComplete_12_4`.", \
       "Install the release of the library that the file was built against, or rebuild the file against this one.") \
+    X(EXECUTABLE_STACK, "executable-stack", EXIT_LIBRARIES, ERROR, \
+      "A library asks for an executable stack. From 2.41, glibc refuses that once the program has started.", \
+      "`cannot enable executable stack as shared object requires: Invalid argument`.", \
+      "Install a newer build of the library, or clear its flag with `patchelf --clear-execstack`.") \
+    X(MODULE_MISSING, "module-missing", EXIT_LIBRARIES, ERROR, \
+      "The job imports a module that is in no directory of sys.path. It is a warning until a rehearsal confirms it.", \
+      "`ModuleNotFoundError: No module named`.", \
+      "Install the package for the interpreter that runs the job, or put the module's directory on PYTHONPATH.") \
+    X(IMPORT_FAILED, "import-failed", EXIT_LIBRARIES, ERROR, \
+      "The job's own interpreter tried one of the job's imports, and it raised an exception or crashed.", \
+      "`ImportError`, `_ARRAY_API not found`, or a crash as the job starts.", \
+      "Run the import with the job's interpreter to see the whole traceback. `pip check` lists the packages that are out of step.") \
     X(CUDNN_MIXED, "cudnn-mixed", EXIT_LIBRARIES, ERROR, \
       "The parts of cuDNN would load from two releases. They find each other by name, so a second install on the search path can supply some.", \
       "`Could not load library libcudnn_cnn_train.so.8`, `unable to find an engine`, CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH.", \

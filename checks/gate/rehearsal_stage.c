@@ -1,0 +1,167 @@
+#include "gate/rehearsal_stage.h"
+
+#include "base/clock.h"
+#include "base/trace.h"
+#include "rules/image/rehearsal_rules.h"
+#include "rules/image/suspicions.h"
+#include "stack/python/origins.h"
+
+/* The shares of the time that is left which a rehearsal may take. On a host, the live tests follow. */
+static const double share_on_a_host = 0.5;
+static const double share_in_an_image = 0.8;
+
+/* Importing it calls MPI_Init, which would use up the job's one connection to its launcher. */
+static const char mpi_module[] = "mpi4py.MPI";
+
+static const struct python *interpreter_of(const struct stack *stack)
+{
+    if (stack->imports.was_read)
+        return stack->job_python;
+    return stack->python;
+}
+
+/* The job's own imports, and then the packages that the manifest names. With no code to read, those that are
+ * judged stand for the job. */
+static start_step_vec list_steps(const struct command *command, const struct stack *stack)
+{
+    const struct python *python = interpreter_of(stack);
+    start_step_vec steps = {0};
+
+    vec_each (step, &stack->imports.steps)
+        vec_push(&steps, *step);
+
+    vec_each (each, &stack->workloads) {
+        const struct workload *workload = *each;
+        struct start_step step = {.kind = START_IMPORT, .name = workload->name};
+
+        if (workload->is_named)
+            step.place = "the manifest's `workload`";
+        else if (workload->is_judged && workload->framework && !stack->imports.was_read)
+            step.place = "the job's start, as far as cudagate can tell";
+
+        bool is_package = step.place && *workload->name != '/' && !workload->is_absent;
+        if (is_package && top_module_find(command->image, python, text_until(workload->name, ".")).origin ==
+                              ORIGIN_INSTALLED)
+            vec_push(&steps, step);
+    }
+    return steps;
+}
+
+static struct rehearsal_facts rehearse(const struct gate *gate, const struct command *command,
+                                       const struct stack *stack, double deadline)
+{
+    const struct python *python = interpreter_of(stack);
+    struct rehearsal_plan plan = {
+        .command = command,
+        .python = python,
+        .steps = list_steps(command, stack),
+        .refused = names_of_the_job(command->image, python),
+        .deadline = deadline,
+        .waiting = gate->request.observer->waiting,
+    };
+    vec_push(&plan.refused, mpi_module);
+    if (stack->imports.own_module)
+        vec_push(&plan.refused, stack->imports.own_module);
+
+    return (struct rehearsal_facts){
+        .stack = stack,
+        .command = command,
+        .python = python,
+        .rehearsal = rehearsal_run(&plan),
+        .has_driver = gate->has_host && stack->driver.loaded.kind == DRIVER_REAL,
+        .confidence = stack->confidence,
+        .doubt = stack->doubt,
+    };
+}
+
+/* Why this side of the command cannot be rehearsed, or NULL. */
+static const char *find_obstacle(const struct command *command, const struct stack *stack)
+{
+    if (!interpreter_of(stack))
+        return "the job has no Python";
+    if (stack->imports.runs_own_code_at_start)
+        return "Python would run the job's own sitecustomize or usercustomize module";
+    if (!stack->imports.was_read && !list_steps(command, stack).count)
+        return text_or(stack->imports.why_unread, "nothing shows what the job imports");
+    return NULL;
+}
+
+static bool fails_on_other_sides(const struct gate *gate, double deadline)
+{
+    for (size_t i = 0; i < gate->sides.count; i++) {
+        const struct command *command = &gate->sides.items[i];
+        const struct stack *stack = &gate->side_stacks.items[i];
+        if (stack->workloads.items == gate->stack.workloads.items)
+            continue;
+        if (find_obstacle(command, stack))
+            return false;
+
+        struct rehearsal_facts facts = rehearse(gate, command, stack, deadline);
+        if (!rehearsal_has_failed(&facts))
+            return false;
+    }
+    return true;
+}
+
+static void rehearse_and_judge(struct gate *gate)
+{
+    struct report *report = gate->report;
+    double started = clock_now();
+    double share = gate->has_host ? share_on_a_host : share_in_an_image;
+    double deadline = started + share * (gate->request.deadline - started);
+
+    struct rehearsal_facts facts = rehearse(gate, &gate->command, &gate->stack, deadline);
+    if (rehearsal_has_failed(&facts) && !fails_on_other_sides(gate, deadline)) {
+        facts.confidence = CONFIDENCE_UNCLEAR;
+        facts.doubt = gate->command.branch;
+    }
+    report->checks[CHECK_SMOKE_IMPORTS].seconds = clock_now() - started;
+
+    const char *why_not_started = facts.rehearsal.why_not_started;
+    if (!why_not_started)
+        judge_rehearsal(report, &facts);
+    else if (report_is_blocked(report))
+        check_skip(report, CHECK_SMOKE_IMPORTS, why_not_started);
+    else
+        check_cannot(check_begin(report, CHECK_SMOKE_IMPORTS), REQUIRED_IF_TEST_IS, "%s", why_not_started);
+}
+
+/* Why no rehearsal is wanted, or NULL. */
+static const char *find_reason_to_skip(const struct gate *gate)
+{
+    enum smoke setting = gate->request.spec->smoke_imports;
+
+    if (setting == SMOKE_OFF)
+        return "the manifest turns it off";
+    if (report_is_blocked_by(gate->report, EXIT_NO_DRIVER))
+        return "an earlier check failed";
+    if (setting == SMOKE_REQUIRED)
+        return NULL;
+
+    const char *suspicion = find_suspicion(gate->report, &gate->stack);
+    if (!suspicion)
+        return "the files leave nothing for it to settle";
+
+    trace("rehearsal: wanted, because %s", suspicion);
+    return NULL;
+}
+
+void run_rehearsal_stage(struct gate *gate)
+{
+    static const char other_image[] = "nothing is run under --root or --archive";
+    struct report *report = gate->report;
+    bool is_required = gate->request.spec->smoke_imports == SMOKE_REQUIRED;
+
+    const char *reason = find_reason_to_skip(gate);
+    if (!reason && gate->request.is_other_image)
+        reason = other_image;
+    if (!reason)
+        reason = find_obstacle(&gate->command, &gate->stack);
+
+    if (!reason)
+        rehearse_and_judge(gate);
+    else if (is_required && reason == other_image)
+        check_cannot(check_begin(report, CHECK_SMOKE_IMPORTS), REQUIRED_NEVER, "%s", reason);
+    else
+        check_skip(report, CHECK_SMOKE_IMPORTS, reason);
+}

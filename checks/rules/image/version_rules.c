@@ -1,0 +1,158 @@
+#include "rules/image/version_rules.h"
+
+#include "rules/image/workload_words.h"
+#include "rules/policy.h"
+
+/* A version that is only partly known decides a comparison only where they differ in a known part. */
+static bool is_decidable(const struct constraint *constraint, struct version version)
+{
+    enum { PARTS_THAT_COUNT = 3 };
+
+    vec_each (comparison, &constraint->comparisons) {
+        bool is_shorter = version.count < comparison->version.count && version.count < PARTS_THAT_COUNT;
+        if (is_shorter && version_compare(version, comparison->version) == 0)
+            return false;
+    }
+    return true;
+}
+
+static struct finding *report_mismatch(struct scope scope, const struct constraint *constraint,
+                                       const struct workload *workload, const struct library *library)
+{
+    const char *title = library->kind->title;
+    const char *package = text_until(package_for(workload, library->kind, library->soname), "<>=~!");
+
+    struct finding *finding =
+        report_add(scope, F_VERSION_MISMATCH, "%s %s would load, and the manifest expects %s", title,
+                   version_text(library->version.number), constraint->text);
+    finding_fix(finding, "install %s %s (pip's %s), or correct the manifest", title, constraint->text,
+                package);
+    return finding;
+}
+
+static void judge_pinned_library(struct scope scope, const struct pin *pin, const struct workload *workload,
+                                 const struct library *library)
+{
+    const struct constraint *constraint = &pin->expected.constraint;
+    struct finding *finding;
+    scope.workload = workload->name;
+
+    if (!is_decidable(constraint, library->version.number))
+        finding =
+            check_cannot(scope, REQUIRED_ALWAYS, "%s does not show enough of its version to compare with %s",
+                         library->soname, constraint->text);
+    else if (!constraint_admits(constraint, library->version.number))
+        finding = report_mismatch(scope, constraint, workload, library);
+    else
+        return;
+
+    finding->subject = pin->library;
+    finding_note(finding, "%s", library_line(library));
+    vec_each (part, &workload->libraries)
+        if (part->kind == library->kind && text_is_one_of(part->name, "cudnn_graph cudnn_ops_infer"))
+            finding_note(finding, "%s", library_line(part));
+    vec_each (path, &library->shadowed)
+        finding_note(finding, "it shadows %s", *path);
+    finding_expected_at(finding, pin->expected.place);
+}
+
+/* A library that was looked for and did not load has its finding already. */
+static bool absence_is_explained(const struct stack *stack, const struct report *report)
+{
+    vec_each (workload, &stack->workloads)
+        if ((*workload)->is_judged && (*workload)->why_unchecked)
+            return true;
+
+    vec_each (finding, &report->findings)
+        if ((*finding)->scope.check == CHECK_LIBRARIES && policy_is_error(*finding))
+            return true;
+    return false;
+}
+
+static void note_workload(struct finding *finding, const struct workload *workload)
+{
+    const char *state = "not named, so not judged";
+    if (workload->is_judged)
+        state = "judged";
+
+    if (workload->path && *workload->path)
+        finding_note(finding, "%s: %s, %s", state, workload->name, workload->path);
+    else
+        finding_note(finding, "%s: %s", state, workload->name);
+}
+
+static void judge_presence(struct scope scope, const struct stack *stack, const char *name,
+                           const char *expectation, const char *place)
+{
+    if (stack_library(stack, name))
+        return;
+    if (absence_is_explained(stack, scope.report)) {
+        check_skip(scope.report, CHECK_VERSIONS, "the libraries do not load");
+        return;
+    }
+
+    struct finding *finding =
+        report_add(scope, F_LIBRARY_ABSENT, "the manifest %s, and the job would not load lib%s", expectation,
+                   nvidia_library_named(name)->stem);
+    finding->subject = name;
+
+    vec_each (each, &stack->workloads) {
+        const struct workload *workload = *each;
+        if (workload->framework || workload->libraries.count || workload->is_named || workload->is_bare)
+            note_workload(finding, workload);
+    }
+    finding_expected_at(finding, place);
+}
+
+/* Of the runtime that is linked into a framework's own files, only the build's record tells. */
+static struct library runtime_of_build(const struct workload *workload)
+{
+    return (struct library){
+        .soname = workload->name,
+        .path = workload->path,
+        .found_by = "its build record",
+        .kind = nvidia_library_named("cuda"),
+        .version.number = workload->build.cuda,
+    };
+}
+
+static void judge_pin(struct scope scope, const struct stack *stack, const struct pin *pin)
+{
+    bool is_explained = absence_is_explained(stack, scope.report);
+
+    vec_each (each, &stack->workloads) {
+        const struct workload *workload = *each;
+        const struct library *library = workload_library(workload, pin->library);
+        bool has_no_one_version = workload->cudnn.is_mixed && text_equal(pin->library, "cudnn");
+        if (library && workload->is_pinned && !(has_no_one_version && is_explained))
+            judge_pinned_library(scope, pin, workload, library);
+    }
+
+    const struct workload *own = stack->workloads.items[0];
+    bool has_own_runtime = own->build.cuda.count && !stack_library(stack, "cuda");
+    if (text_equal(pin->library, "cuda") && has_own_runtime && !is_explained) {
+        struct library runtime = runtime_of_build(own);
+        judge_pinned_library(scope, pin, own, &runtime);
+        return;
+    }
+
+    const char *expectation = text_format("expects %s %s", pin->library, pin->expected.constraint.text);
+    judge_presence(scope, stack, pin->library, expectation, pin->expected.place);
+}
+
+void judge_versions(struct report *report, const struct stack *stack, const struct spec *spec)
+{
+    struct scope scope = check_begin(report, CHECK_VERSIONS);
+
+    if (!spec->pins.count)
+        check_skip(report, CHECK_VERSIONS, "the manifest pins no version");
+    vec_each (pin, &spec->pins)
+        judge_pin(scope, stack, pin);
+
+    /* The CUDA test needs only the driver. */
+    for (enum live_test test = TEST_CUDNN; test < TEST_COUNT; test++) {
+        const char *name = tested_library(test);
+        if (spec->smoke[test] == SMOKE_REQUIRED && !spec_pin(spec, name))
+            judge_presence(scope, stack, name, text_format("requires the %s test", name), NULL);
+    }
+}

@@ -1,0 +1,152 @@
+#include "rules/image/wheel_rules.h"
+
+#include "base/path.h"
+#include "rules/image/load_faults.h"
+#include "rules/image/pip_fixes.h"
+
+static const char *describe(const struct wheel_damage *damage)
+{
+    const struct distribution *owner = damage->owner;
+    const struct distribution *other = damage->other_owner;
+
+    if (!other)
+        return text_format("%s %s is recorded as installed, and its %s is gone", distribution_title(owner),
+                           owner->version, path_name(damage->path));
+    return text_format("%s %s and %s %s both own %s", distribution_title(other), other->version,
+                       distribution_title(owner), owner->version, path_name(damage->path));
+}
+
+static bool asks_for(const struct distribution *asker, const struct distribution *wheel)
+{
+    vec_each (dependency, &asker->dependencies)
+        if (text_equal(dependency->name, wheel->name))
+            return true;
+    return false;
+}
+
+/* Which of two overlapping wheels the job needs, or NULL. The job's own framework has the first word. */
+static const struct distribution *choose_wheel(const struct stack *stack, const struct wheel_damage *damage)
+{
+    const struct distribution *const both[] = {damage->owner, damage->other_owner};
+
+    array_each (wheel, both)
+        if (text_ends_with((*wheel)->name, "_gpu"))
+            return *wheel;
+
+    vec_each (workload, &stack->workloads) {
+        const struct distribution *asker = (*workload)->build.distribution;
+        array_each (wheel, both)
+            if (asker && asks_for(asker, *wheel))
+                return *wheel;
+    }
+    return NULL;
+}
+
+static void offer_overlap_fix(struct finding *finding, const struct stack *stack,
+                              const struct wheel_damage *damage)
+{
+    const struct distribution *kept = choose_wheel(stack, damage);
+    if (kept == damage->owner)
+        offer_one_of_two(finding, kept, damage->other_owner);
+    else if (kept)
+        offer_one_of_two(finding, kept, damage->owner);
+}
+
+static bool holds_file_named(const struct distribution *wheel, const char *name)
+{
+    vec_each (path, &wheel->libraries)
+        if (text_equal(path_name(*path), name))
+            return true;
+    return false;
+}
+
+static bool explains(const struct stack *stack, const struct wheel_damage *damage,
+                     const struct problem *problem)
+{
+    if (!damage->other_owner)
+        return problem->kind == PROBLEM_MISSING && holds_file_named(damage->owner, problem->name);
+    if (problem->kind == PROBLEM_MISSING || !problem->file.path)
+        return false;
+
+    const struct distribution *wheel = distribution_of_library(&stack->python->installed, problem->file.path);
+    return wheel == damage->owner || wheel == damage->other_owner;
+}
+
+/* The finding that DAMAGE has caused, or NULL. */
+static struct finding *find_effect(const struct report *report, const struct stack *stack,
+                                   const struct wheel_damage *damage)
+{
+    vec_each (workload, &stack->workloads) {
+        load_fault_vec faults = load_faults_of(*workload);
+        vec_each (fault, &faults)
+            vec_each (problem, &fault->problems)
+                if (explains(stack, damage, *problem))
+                    return fault_finding(report, fault);
+    }
+    return NULL;
+}
+
+/* The finding about the CPU build tells this overlap. */
+static bool displaces_cuda_build(const struct stack *stack, const struct wheel_damage *damage)
+{
+    vec_each (workload, &stack->workloads) {
+        const struct distribution *displaced = (*workload)->build.displaced;
+        if (displaced && (displaced == damage->owner || displaced == damage->other_owner))
+            return true;
+    }
+    return false;
+}
+
+static void judge_overlap(struct scope scope, const struct stack *stack, const struct wheel_damage *damage)
+{
+    struct finding *finding = find_effect(scope.report, stack, damage);
+
+    if (finding) {
+        finding_note(finding, "%s", describe(damage));
+    } else {
+        finding = report_add(scope, F_WHEEL_OVERLAP, "%s", describe(damage));
+        finding_note(finding, "%s", damage->path);
+    }
+    offer_overlap_fix(finding, stack, damage);
+}
+
+/* One deleted directory takes many wheels with it, so all the losses are told and mended together. */
+static void judge_losses(struct scope scope, const struct stack *stack, const wheel_damage_vec *losses)
+{
+    enum { MAX_LOSSES_SHOWN = 3 };
+    struct finding *finding = NULL;
+    string_vec pins = {0};
+
+    vec_each (loss, losses) {
+        vec_push(&pins, distribution_pin(loss->owner));
+        if (!finding)
+            finding = find_effect(scope.report, stack, loss);
+    }
+
+    size_t shown = 0;
+    if (!finding) {
+        finding = report_add(scope, F_WHEEL_FILES_MISSING, "%s", describe(&losses->items[shown++]));
+        finding_note(finding, "%s", losses->items[0].path);
+    }
+    for (; shown < losses->count && shown < MAX_LOSSES_SHOWN; shown++)
+        finding_note(finding, "%s", describe(&losses->items[shown]));
+    if (shown < losses->count)
+        finding_note(finding, "%zu more wheels have lost files", losses->count - shown);
+
+    offer_reinstall(finding, text_join(&pins, " "));
+}
+
+void judge_wheels(struct scope scope, const struct stack *stack)
+{
+    wheel_damage_vec losses = {0};
+
+    vec_each (damage, &stack->wheel_damage) {
+        if (!damage->other_owner)
+            vec_push(&losses, *damage);
+        else if (!displaces_cuda_build(stack, damage))
+            judge_overlap(scope, stack, damage);
+    }
+
+    if (losses.count)
+        judge_losses(scope, stack, &losses);
+}

@@ -1,0 +1,8 @@
+/* Wheels that have overwritten each other, or lost their files. */
+#pragma once
+
+#include "stack/stack.h"
+#include "verdict/report.h"
+
+/* Call it after the workloads are judged: damage that explains one of their findings becomes its evidence. */
+void judge_wheels(struct scope scope, const struct stack *stack);
