@@ -1,6 +1,7 @@
 #include "gate/job_stage.h"
 
 #include "base/clock.h"
+#include "base/trace.h"
 #include "live/job/membership.h"
 #include "rules/node/job_rules.h"
 
@@ -60,6 +61,7 @@ void agree_on_verdict(struct gate *gate)
     if (membership->test_was_called_off)
         verdict.needs_test = untested_job_stops(gate->report);
     membership_send(membership, &(struct message){.kind = MESSAGE_VERDICT, .verdict = verdict});
+    trace("job: this node's verdict is %s", text_or(verdict.finding_id, "a pass"));
 
     while (membership_await(membership, gate->pool).kind != MESSAGE_OUTCOME)
         continue;

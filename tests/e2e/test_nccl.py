@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support.image import GATE, TRAIN, Result
+from support.image import GATE, STACK, TRAIN, Result
 
 REQUIRED = ("--set", "smoke.nccl=true")
 
@@ -108,6 +108,8 @@ def test_bandwidth_is_measured_only_when_asked_for(make_node):
     node.fault("")
     passed = node.judge("check", "--set", "smoke.nccl.min_bus_bandwidth=10MB/s").exits(0)
     assert "GB/s bus bandwidth" in passed.check("smoke-nccl")["reason"]
+    [row] = [row for row in passed.report["measurements"] if row["name"] == "nccl_bus_bandwidth"]
+    assert row["value"] >= 10e6 and row["unit"] == "bytes_per_second"
 
 
 @pytest.mark.parametrize(("gpus", "action"), [(8, "wrong"), (7, "wrong"), (8, "hang")])
@@ -221,3 +223,53 @@ def test_a_job_scope_needs_its_layout(cluster):
     cluster.judge("check", "--nodes=2", "--node-rank=2", "--join-address=127.0.0.1").exits(80, "usage-invalid")
     assert cluster.judge("check", "--nodes=1", "--node-rank=0").exits(0).status("smoke-nccl") == "passed"
     cluster.judge("image").exits(0)
+
+
+def test_the_stall_limit_spares_the_first_collective_and_ends_a_later_one(make_node):
+    node = make_node(2)
+    node.manifest("smoke: {nccl: {stall_timeout: 2s}}\n")
+    node.fault("ncclAllReduce=sleep 2500")
+    node.judge("check").exits(0)
+    node.fault("ncclAllGather@1=hang")
+    node.judge("check").exits(102, "nccl-test-failed").says("ncclAllGather hung", "for 2 s")
+
+
+def test_a_failure_that_does_not_repeat_blames_no_setting(make_node):
+    node = make_node(2)
+    node.manifest("smoke: {nccl: {stall_timeout: 2s}}\n")
+    node.fault("once=hang")
+    node.judge("check").exits(0, "nccl-retried").says("ncclAllReduce hung")
+
+    node.path("/tmp/sim-once").rmdir()
+    node.fault("once=wrong")
+    node.judge("check").exits(102, "nccl-test-failed").says("comes and goes")
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "finding"),
+    [
+        ("Mismatched NCCL version detected : rank 0 version 22705 rank 1 version 22809", 82, "nccl-versions-differ"),
+        ("Duplicate GPU detected : rank 1 and rank 0 both on CUDA device 1b000", 93, "nccl-duplicate-gpu"),
+        ("Error : no algorithm/protocol available", 94, "nccl-setup"),
+    ],
+)
+def test_a_fault_of_the_set_up_is_not_the_nodes(make_node, line, code, finding):
+    node = make_node(2)
+    node.fault(f"ncclCommInitRank@1=5 NCCL WARN {line}")
+    node.judge("check", *REQUIRED).exits(code, finding).says(line)
+
+
+def test_a_plugin_finds_the_jobs_cuda_runtime(make_node):
+    node = make_node(2)
+    node.env |= {"NCCL_NET": "Fast", "NCCL_NET_PLUGIN": "/opt/net/libnccl-net.so"}
+    node.judge("check", *REQUIRED).exits(94, "nccl-no-network").says("NET/Plugin", "No such file")
+
+    node.library("/opt/net/libnccl-net.so", "int marker;", f"{STACK}/libcudart.so.12")
+    node.judge("check", *REQUIRED).exits(0)
+
+
+def test_a_setting_that_a_script_may_make_unseen_turns_a_failure_into_a_warning(make_node):
+    node = make_node(2)
+    node.fault("ncclCommInitRank=3")
+    job = ["sh", "-c", f"export NCCL_IB_HCA=$(hostname); exec {TRAIN}"]
+    node.judge("check", "--set", "gpus.count=2", job=job).exits(0, "nccl-test-failed").says("unseen")

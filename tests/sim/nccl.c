@@ -230,12 +230,13 @@ static bool path_spoils(ncclComm_t comm)
     for (int other = 0; other < comm->ranks; other++) {
         const struct peer *peer = &comm->exchange->peers[other];
         char place[64];
-        if (is_remote(comm, other)) {
-            spans_nodes = true;
-            snprintf(place, sizeof place, "network_%s", peer->host);
-        } else {
-            snprintf(place, sizeof place, "link_%d_%d", sim_gpu(), peer->gpu);
-        }
+        snprintf(place, sizeof place, "link_%d_%d", sim_gpu(), peer->gpu);
+        is_spoilt |= spoils(place);
+        if (!is_remote(comm, other))
+            continue;
+
+        spans_nodes = true;
+        snprintf(place, sizeof place, "network_%s", peer->host);
         is_spoilt |= spoils(place);
     }
 

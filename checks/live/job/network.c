@@ -1,5 +1,7 @@
 #include "live/job/network.h"
 
+#include "base/trace.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <sys/socket.h>
@@ -106,8 +108,10 @@ int network_listen(const struct job_layout *layout, struct error *error)
 
     vec_each (port, &ports) {
         int fd = listen_for(layout->address, *port);
-        if (fd >= 0)
+        if (fd >= 0) {
+            trace("job: listening on port %d", *port);
             return fd;
+        }
         if (errno != EADDRINUSE)
             break;
     }

@@ -1,6 +1,7 @@
 #include "live/job/roster.h"
 
 #include "base/clock.h"
+#include "base/trace.h"
 #include "live/job/network.h"
 
 #include <errno.h>
@@ -123,6 +124,7 @@ static void mark_lost(struct roster *roster, struct node *node)
         .hostname = node->report.hostname,
         .state = NODE_LOST,
     };
+    trace("job: %s is lost", node_title(&node->report));
     roster_note_trouble(roster, TROUBLE_LOST, NULL);
 }
 
@@ -165,6 +167,7 @@ static void admit(struct roster *roster, struct channel *visitor, const struct g
         roster->trouble_stops_job = true;
     roster->join_by = MIN(roster->join_by, clock_now() + greeting->patience);
     channel_send(&node->channel, &(struct message){.kind = MESSAGE_WELCOME});
+    trace("job: %s has arrived", node_title(&node->report));
 }
 
 static void hear_visitor(struct roster *roster, struct channel *visitor)

@@ -23,9 +23,34 @@ void suspects_note_failure(struct suspects *suspects, struct node_pair pair)
     vec_push(&suspects->nodes.items[pair.second].failed_beside, pair.first);
 }
 
+static bool takes_part(const struct suspects *suspects, int node)
+{
+    return node >= 0 && node < (int)suspects->nodes.count && !suspects->nodes.items[node].is_excused;
+}
+
 static bool is_good(const struct suspect *node)
 {
     return node->is_cleared && !node->is_excused;
+}
+
+static bool has_failed_beside(const struct suspect *suspect, int node)
+{
+    vec_each (partner, &suspect->failed_beside)
+        if (*partner == node)
+            return true;
+    return false;
+}
+
+/* Neighbours by rank are likely to share a switch, and so to pass together when that is cut off. */
+static bool has_failed_beside_neighbours(const struct suspects *suspects, int node)
+{
+    const int neighbours[] = {node - 1, node + 1};
+
+    array_each (other, neighbours) {
+        if (takes_part(suspects, *other) && !has_failed_beside(&suspects->nodes.items[node], *other))
+            return false;
+    }
+    return true;
 }
 
 int_vec suspects_witnesses(const struct suspects *suspects, int node)
@@ -37,17 +62,10 @@ int_vec suspects_witnesses(const struct suspects *suspects, int node)
         if (is_good(&suspects->nodes.items[*partner]))
             vec_push(&witnesses, *partner);
 
-    if (suspect->is_cleared || witnesses.count < WITNESSES_NEEDED)
+    if (suspect->is_cleared || witnesses.count < WITNESSES_NEEDED ||
+        !has_failed_beside_neighbours(suspects, node))
         return (int_vec){0};
     return witnesses;
-}
-
-static bool has_failed_beside(const struct suspect *suspect, int node)
-{
-    vec_each (partner, &suspect->failed_beside)
-        if (*partner == node)
-            return true;
-    return false;
 }
 
 static bool has_good_node(const struct suspects *suspects)
@@ -64,8 +82,7 @@ struct round {
     bool *is_paired;
 };
 
-/* The nearest by rank, which is likely to share a switch. So a dead link between two racks convicts no one.
- */
+/* The nearest by rank. Beyond the neighbours it must be a good node, if there is any. */
 static int find_partner(const struct round *round, int node)
 {
     const struct suspect *nodes = round->suspects->nodes.items;
@@ -74,9 +91,9 @@ static int find_partner(const struct round *round, int node)
     for (int distance = 1; distance < count; distance++) {
         const int neighbours[] = {node + distance, node - distance};
         array_each (other, neighbours) {
-            if (*other < 0 || *other >= count || round->is_paired[*other] || nodes[*other].is_excused)
+            if (!takes_part(round->suspects, *other) || round->is_paired[*other])
                 continue;
-            if (round->has_good_node && !nodes[*other].is_cleared)
+            if (distance > 1 && round->has_good_node && !nodes[*other].is_cleared)
                 continue;
             if (!has_failed_beside(&nodes[node], *other))
                 return *other;
