@@ -6,5 +6,5 @@ AT_SCALE := $(PYTEST) tests/slow/test_job_at_scale.py
 
 test-nodes: all sim
 	JOB_NODES=16 JOB_STALL=15s $(AT_SCALE) -k pinned
-	JOB_COPIES=512 $(AT_SCALE) -k copies
+	ulimit -n 4096 && JOB_COPIES=512 $(AT_SCALE) -k copies
 	JOB_SEEDS=300 $(AT_SCALE) $(IN_PARALLEL) -k random

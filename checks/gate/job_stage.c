@@ -11,6 +11,15 @@
 static const double silence_share_of_timeout = 0.25;
 static const double seconds_to_leave = 5;
 
+/* In a pod, the host name is the pod's, while it is the machine that may have to be drained. */
+static const char *labelled_name(const struct spec *spec)
+{
+    vec_each (label, &spec->labels)
+        if (text_equal(label->name, "node"))
+            return label->value;
+    return NULL;
+}
+
 void join_job(struct gate *gate)
 {
     const struct gate_request *request = &gate->request;
@@ -20,6 +29,7 @@ void join_job(struct gate *gate)
     gate->membership = membership_join((struct attendance){
         .layout = &request->layout,
         .environment = &request->environment,
+        .hostname = labelled_name(request->spec),
         .join_by = clock_now() + request->spec->join_timeout,
         .max_silence = MAX(request->spec->timeout * silence_share_of_timeout, LINGER_SECONDS),
         .trouble_stops_job = trouble_stops_job(gate->report),

@@ -17,7 +17,9 @@ spec:
   completionMode: Indexed
   completions: 2
   parallelism: 2
-  backoffLimit: 2
+  # A Job replaces pods one by one, and a pod that restarts alone finds no one to meet. So the first failure
+  # ends them all. To restart them together, use ../jobset/train.yaml.
+  backoffLimit: 0
   template:
     spec:
       restartPolicy: Never
@@ -30,6 +32,11 @@ spec:
           env:
             - name: CUDAGATE_SET
               value: gpus.count=8; smoke.nccl.scope=job
+            # The reports then name the machine, and not only the pod.
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef:
+                  fieldPath: spec.nodeName
             # torchrun and cudagate both read these.
             - name: PET_NNODES
               value: "2"

@@ -61,6 +61,22 @@ def test_node_0_tells_a_latecomer_of_its_own_failure(pair):
     exit_as(results(leader, pair.start(1)), 82, 97)[1].says("node 0 (gpu0)")
 
 
+def test_a_scope_in_the_variables_outlives_a_broken_manifest(pair):
+    pair.image.write("/etc/broken.yaml", "cuda: [\n")
+    broken = pair.start(1, "--manifest=/etc/broken.yaml", CUDAGATE_SET="smoke.nccl.scope=job")
+    exit_as(results(pair.start(0), broken), 97, 80)
+
+
+def test_a_pod_goes_by_the_name_of_its_machine(pair):
+    leader, _ = exit_as(results(pair.start(0), pair.start(1, *WRONG_CUDA, NODE_NAME="rack7-gpu3")), 97, 82)
+    leader.says("node 1 (rack7-gpu3)")
+
+
+def test_a_node_whose_checker_dies_is_lost_and_not_blamed(pair):
+    leader, _ = exit_as(pair.run(faults={1: "ncclCommInitRank=kill-checker"}), 97, 110)
+    leader.exits(97, "node-lost")
+
+
 def test_wrong_values_are_pinned_by_pairs(image):
     with cluster_of(image, 4) as cluster:
         outcomes = exit_as(cluster.run(faults={1: "network=wrong"}), 97, 102, 97, 97)

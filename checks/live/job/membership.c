@@ -47,8 +47,9 @@ struct membership *membership_join(struct attendance attendance)
 {
     struct membership *membership = arena_new(struct membership);
     membership->attendance = attendance;
-    membership->attendance.hostname = own_hostname();
     membership->attendance.instance = new_instance();
+    if (!attendance.hostname)
+        membership->attendance.hostname = own_hostname();
 
     if (!helper_start(&membership->helper, run_helper, &membership->attendance))
         lose_helper(membership,

@@ -14,7 +14,8 @@ struct membership {
     struct job_outcome outcome;
 };
 
-/* Fills in the host name and the instance. If no helper can be started, the outcome is there at once. */
+/* Fills in the instance, and the host name if that is NULL. If no helper can be started, the outcome is
+ * there at once. */
 struct membership *membership_join(struct attendance attendance);
 void membership_send(const struct membership *membership, const struct message *message);
 /* It is readable when node 0 has something to say. */

@@ -45,9 +45,12 @@ static void run_scout(void *context, struct channel *parent)
 static void hear_scout(struct roster *roster)
 {
     struct message message;
-    while (channel_receive(&roster->scout.channel, &message))
-        if (message.outcome.trouble == TROUBLE_DISAGREEMENT)
-            roster_note_trouble(roster, TROUBLE_DISAGREEMENT, message.outcome.detail);
+    if (!channel_receive(&roster->scout.channel, &message))
+        return;
+
+    if (message.outcome.trouble == TROUBLE_DISAGREEMENT)
+        roster_note_trouble(roster, TROUBLE_DISAGREEMENT, message.outcome.detail);
+    helper_stop(&roster->scout);
 }
 
 static void raise_descriptor_limit(void)
