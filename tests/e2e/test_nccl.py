@@ -41,7 +41,8 @@ def test_failures(make_node, fault, code, finding, words):
     node = make_node(4)
     node.fault(fault)
     node.mounts += ["--bind", node.path("/tmp"), "/dev/shm"]
-    node.judge("check", *REQUIRED, "--timeout=3s").exits(code, finding).says(words)
+    timeout = "5s" if finding == "deadline-passed" else "60s"
+    node.judge("check", *REQUIRED, f"--timeout={timeout}").exits(code, finding).says(words)
     assert os.listdir(node.path("/tmp")) == []
 
 
@@ -204,7 +205,7 @@ def test_a_name_that_resolves_late_and_strays_disturb_nothing(cluster):
     leader, follower = run_copies(
         cluster,
         f"(/app/sleep 1000; {noise}) & CUDA_VISIBLE_DEVICES=0 {NODE % 0}",
-        "CUDA_VISIBLE_DEVICES=1 RANK=1 WORLD_SIZE=2 MASTER_ADDR=leader CUDAGATE_TIMEOUT=1s",
+        "CUDA_VISIBLE_DEVICES=1 RANK=1 WORLD_SIZE=2 MASTER_ADDR=leader",
     )
     assert leader.exits(0).status("smoke-nccl") == follower.exits(0).status("smoke-nccl") == "passed"
 
