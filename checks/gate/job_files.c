@@ -1,41 +1,60 @@
 /* Makes a worker use the very files that the job will load, and checks afterwards that it did. */
 #include "gate/stages.h"
 
-#include "base/path.h"
 #include "rules/fit/device_code_rules.h"
 #include "stack/libraries/library_version.h"
 
+struct file_list {
+    string_vec paths;
+    struct map seen;
+};
+
 /* Depth first: opened by path in the loader's own breadth-first order, a library would search for a
  * dependency that the job finds through another file's RPATH. */
-static void add_with_dependencies(const struct object *object, struct map *seen, string_vec *files)
+static void add_with_dependencies(struct file_list *list, const struct object *object)
 {
-    if (map_get(seen, object->file.path) ||
-        glibc_owns(library_soname(object->file.binary, object->file.path)))
+    const char *path = object->file.path;
+    if (map_get(&list->seen, path) || glibc_owns(library_soname(object->file.binary, path)))
         return;
-    map_put(seen, object->file.path, seen);
+    map_put(&list->seen, path, list);
+
     vec_each (dependency, &object->dependencies)
-        add_with_dependencies(*dependency, seen, files);
-    vec_push(files, object->file.path);
+        add_with_dependencies(list, *dependency);
+    vec_push(&list->paths, path);
+}
+
+/* Whether API opens LIBRARY by name, and in the job finds it loaded already. */
+static bool is_opened_by_name(const struct library *library, const struct library *api)
+{
+    if (library == api || library->is_static)
+        return false;
+    if (text_equal(api->name, "cudnn") && text_is_one_of(library->name, "cublas cublasLt nvrtc"))
+        return true;
+
+    /* No test calls cuDNN's adv parts, which are large. */
+    return library->kind == api->kind && !strstr(library->name, "_adv") && !library->object->is_optional;
 }
 
 string_vec files_to_open(const struct gate *gate, const char *name)
 {
     const struct workload *workload = stack_workload_with(&gate->stack, name);
     const struct library *api = workload_library(workload, name);
-    struct map seen = {0};
-    string_vec files = {0};
-    vec_each (library, &workload->libraries) {
-        /* cuDNN opens these by name, and in the job finds them already loaded. */
-        bool is_helper = text_equal(name, "cudnn") && text_is_one_of(library->name, "cublas cublasLt nvrtc");
-        bool is_part = library->kind == api->kind && library != api && !strstr(library->name, "_adv") &&
-                       !library->object->is_optional;
-        if (!library->is_static && (is_helper || is_part))
-            add_with_dependencies(library->object, &seen, &files);
-    }
+    struct file_list list = {0};
+
+    /* NCCL's network plugins link libcudart, which in a pip image is on no search path. */
+    vec_each (library, &workload->libraries)
+        if (text_starts_with(library->soname, "libcudart") && !library->is_static)
+            add_with_dependencies(&list, library->object);
+
+    vec_each (library, &workload->libraries)
+        if (is_opened_by_name(library, api))
+            add_with_dependencies(&list, library->object);
+
+    /* The worker takes its calls from the last file, so that one is named even if it is open already. */
     vec_each (dependency, &api->object->dependencies)
-        add_with_dependencies(*dependency, &seen, &files);
-    vec_push(&files, api->path);
-    return files;
+        add_with_dependencies(&list, *dependency);
+    vec_push(&list.paths, api->path);
+    return list.paths;
 }
 
 struct step *queue_driver_start(const struct gate *gate, struct worker *worker, bool list_gpus)
@@ -45,26 +64,41 @@ struct step *queue_driver_start(const struct gate *gate, struct worker *worker, 
     return worker_queue(worker, step);
 }
 
+static const char *library_under_test(const struct step *step)
+{
+    if (step->command == WIRE_TEST)
+        return tested_library((enum live_test)step->index);
+    if (step->command == WIRE_NCCL_JOIN)
+        return tested_library(TEST_NCCL);
+    return NULL;
+}
+
+/* Whether the job loads another file of the library NAME in place of BINARY. */
+static bool job_loads_another(const struct workload *workload, const char *name, const struct binary *binary)
+{
+    bool has_namesake = false;
+    vec_each (library, &workload->libraries) {
+        if (library->object->file.binary == binary)
+            return false;
+        if (text_starts_with(library->name, name) && text_equal(library->soname, binary->elf->soname))
+            has_namesake = true;
+    }
+    return has_namesake;
+}
+
 static const char *find_foreign_file(const struct gate *gate, const struct step *step)
 {
-    const char *name = NULL;
-    if (step->command == WIRE_TEST)
-        name = tested_library((enum live_test)step->index);
-    if (step->command == WIRE_NCCL_JOIN)
-        name = tested_library(TEST_NCCL);
-
+    const char *name = library_under_test(step);
     const struct workload *workload = name ? stack_workload_with(&gate->stack, name) : NULL;
-    for (size_t i = 0; workload && i < step->facts.count; i++) {
-        const struct fact *fact = &step->facts.items[i];
-        const struct binary *binary =
-            text_equal(fact->name, "mapped") ? image_binary(gate->image, fact->text) : NULL;
-        bool is_modelled = false, is_same = false;
-        vec_each (library, &workload->libraries) {
-            is_modelled |= binary && text_starts_with(library->name, name) &&
-                           text_equal(library->soname, binary->elf->soname);
-            is_same |= library->object->file.binary == binary;
-        }
-        if (is_modelled && !is_same)
+    if (!workload)
+        return NULL;
+
+    vec_each (fact, &step->facts) {
+        if (!text_equal(fact->name, FACT_MAPPED_FILE))
+            continue;
+
+        const struct binary *binary = image_binary(gate->image, fact->text);
+        if (binary && job_loads_another(workload, name, binary))
             return fact->text;
     }
     return NULL;
@@ -72,20 +106,25 @@ static const char *find_foreign_file(const struct gate *gate, const struct step 
 
 void discount_if_foreign(const struct gate *gate, const struct gpu *gpu, struct step *step)
 {
-    const char *file = find_foreign_file(gate, step), *uuid = step_text(step, "uuid", gpu->index);
-    if (!file && (!uuid || text_equal(uuid, gpu->uuid)))
+    const char *file = find_foreign_file(gate, step);
+    const char *uuid = step_text(step, FACT_UUID, gpu->index);
+
+    if (file)
+        step->detail = text_format("the worker loaded %s, which the job would not", file);
+    else if (uuid && !text_equal(uuid, gpu->uuid))
+        step->detail = "the GPUs changed their order between two workers";
+    else
         return;
     step->outcome = OUTCOME_UNCHECKED;
-    step->detail = file ? text_format("the worker loaded %s, which the job would not", file)
-                        : "the GPUs changed their order between two workers";
 }
 
 bool may_be_compiling(const struct gate *gate, const char *library, const struct gpu *gpu)
 {
     const struct workload *workload = stack_workload_with(&gate->stack, library);
+    if (!workload)
+        return false;
+
     const struct library *worst;
-    enum coverage coverage =
-        workload ? workload_coverage(workload, library, gpu->capability, gate->driver_cuda, &worst)
-                 : CODE_NATIVE;
+    enum coverage coverage = workload_coverage(workload, library, gpu->capability, gate->driver_cuda, &worst);
     return coverage == CODE_PTX_ONLY || coverage == CODE_PATCHY;
 }

@@ -62,6 +62,18 @@ void gpu_take_results(struct gpu *gpu, uint64_t host_available)
     };
 }
 
+bool gpu_ran_test(const struct gpu *gpu, enum live_test test)
+{
+    const struct step *step = gpu->tests[test];
+    return step && step->outcome != OUTCOME_NOT_RUN && step_succeeded(gpu->attach);
+}
+
+bool gpu_is_mostly_held(const struct gpu *gpu)
+{
+    /* An integrated GPU's memory is the host's, which every process uses. */
+    return !gpu->is_integrated && gpu->held_by_others > gpu->memory / 2;
+}
+
 const char *gpu_full_uuid(const struct gpu *gpu)
 {
     return text_format("%s-%s", gpu->is_mig ? "MIG" : "GPU", gpu->uuid);

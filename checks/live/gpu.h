@@ -37,5 +37,9 @@ typedef VEC(struct gpu) gpu_vec;
 gpu_vec gpus_listed_by(const struct step *start);
 /* Fills in the memory and the speed from the steps. HOST_AVAILABLE is the host's available memory. */
 void gpu_take_results(struct gpu *gpu, uint64_t host_available);
+/* Whether the test began on this GPU, in a context that could be trusted. */
+bool gpu_ran_test(const struct gpu *gpu, enum live_test test);
+/* Whether other processes hold more than half of its memory. */
+bool gpu_is_mostly_held(const struct gpu *gpu);
 /* "GPU-" or "MIG-" and the UUID, as nvidia-smi prints it. */
 const char *gpu_full_uuid(const struct gpu *gpu);

@@ -6,11 +6,10 @@ enum { MAX_GPUS = 1024 };
 
 int readings_gpu_count(const step_vec *steps)
 {
-    if (steps->count == 0)
-        return 0;
-
-    int64_t count = step_number(steps->items[0], FACT_GPU_COUNT, 0, 0);
-    return (int)MAX(0, MIN(count, MAX_GPUS));
+    int64_t count = 0;
+    vec_each (step, steps)
+        count = MAX(count, step_number(*step, FACT_GPU_COUNT, 0, 0));
+    return (int)MIN(count, MAX_GPUS);
 }
 
 struct readings readings_of(const step_vec *steps, const struct gpu *gpu)

@@ -300,20 +300,18 @@ void worker_abandon(struct worker *worker, enum outcome outcome)
     advance_queue(worker);
 }
 
-/* Slow is not broken: if most of the time went into reading libraries, the GPU never had its chance. */
-void worker_time_out(struct worker *worker)
+bool worker_was_mostly_loading(const struct worker *worker)
 {
-    struct step *step = worker_busy_with(worker);
+    const struct step *step = worker_busy_with(worker);
     double seconds_loading = worker->seconds_loading + step->seconds_loading;
-    double seconds_in_all = clock_now() - worker->started;
 
-    if (!is_loading(worker, step) && seconds_loading <= seconds_in_all / 2) {
-        worker_abandon(worker, OUTCOME_TIMED_OUT);
-        return;
-    }
+    return is_loading(worker, step) || seconds_loading > (clock_now() - worker->started) / 2;
+}
 
-    step->detail = "the time ran out on reading the job's libraries; if the disk is slow, raise --timeout";
-    worker->why_unusable = step->detail;
+void worker_give_up(struct worker *worker, const char *why)
+{
+    worker_busy_with(worker)->detail = why;
+    worker->why_unusable = why;
     worker_abandon(worker, OUTCOME_UNCHECKED);
 }
 

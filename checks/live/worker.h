@@ -40,7 +40,9 @@ struct step *worker_busy_with(const struct worker *worker);
 void worker_advance(struct worker *worker);
 /* Ends the step in progress with OUTCOME, and kills the worker. */
 void worker_abandon(struct worker *worker, enum outcome outcome);
-/* Ends the step in progress because the deadline has passed. */
-void worker_time_out(struct worker *worker);
+/* The same, but it and the later steps end as unchecked. The worker must be busy. */
+void worker_give_up(struct worker *worker, const char *why);
+/* Whether a busy worker is reading a library, or has spent most of its life on that. */
+bool worker_was_mostly_loading(const struct worker *worker);
 /* Tells an idle worker to exit. */
 void worker_dismiss(struct worker *worker);

@@ -73,6 +73,16 @@ void pool_move_deadline(struct worker_pool *pool, double deadline)
     pool->observer->deadline_moved(deadline);
 }
 
+step_vec pool_steps(const struct worker_pool *pool, enum wire_kind command)
+{
+    step_vec steps = {0};
+    vec_each (worker, &pool->workers)
+        vec_each (step, &(*worker)->steps)
+            if ((*step)->command == command)
+                vec_push(&steps, *step);
+    return steps;
+}
+
 static void poll_once(struct worker_pool *pool, struct pollfd *extra, size_t extra_count, double until)
 {
     /* This runs too often to take its memory from the arena. */
@@ -183,6 +193,16 @@ static bool has_stalled(const struct step *step, double now)
     return step->stall_limit > 0 && !step_is_loading(step) && now - step->last_reply >= step->stall_limit;
 }
 
+/* Slow is not broken: if most of the time went into reading files, the GPU never had its chance. */
+static void time_out(const struct worker_pool *pool, struct worker *worker)
+{
+    if (pool->began_late || worker_was_mostly_loading(worker))
+        worker_give_up(
+            worker, "the time ran out on reading the job's libraries; if the disk is slow, raise --timeout");
+    else
+        worker_abandon(worker, OUTCOME_TIMED_OUT);
+}
+
 static void enforce_limits(struct worker_pool *pool)
 {
     double now = clock_now();
@@ -192,7 +212,7 @@ static void enforce_limits(struct worker_pool *pool)
         if (step && has_stalled(step, now))
             worker_abandon(*worker, OUTCOME_STALLED);
         else if (step && now >= pool->deadline)
-            worker_time_out(*worker);
+            time_out(pool, *worker);
     }
 }
 

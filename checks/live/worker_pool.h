@@ -17,6 +17,7 @@ typedef VEC(struct worker *) worker_vec;
 struct worker_pool {
     worker_vec workers;
     double deadline;
+    bool began_late; /* Most of the time had gone before the first worker, so a time-out proves nothing. */
     const struct pool_observer *observer;
     uint64_t oom_kills_before;
 };
@@ -24,6 +25,9 @@ struct worker_pool {
 struct worker_pool *pool_new(double deadline, const struct pool_observer *observer);
 struct worker *pool_add(struct worker_pool *pool, const struct environment *environment);
 void pool_move_deadline(struct worker_pool *pool, double deadline);
+
+/* Every step with that command, worker by worker. */
+step_vec pool_steps(const struct worker_pool *pool, enum wire_kind command);
 
 enum patience { WAIT_FOR_ALL, STOP_AT_FIRST_FAILURE };
 

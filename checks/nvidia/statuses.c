@@ -1,6 +1,11 @@
 #include "nvidia/statuses.h"
 
-#include <stddef.h>
+struct version cuda_version_of(int64_t number)
+{
+    if (number <= 0)
+        return (struct version){0};
+    return VERSION((uint32_t)(number / 1000), (uint32_t)(number % 1000 / 10));
+}
 
 bool cuda_status_is_of_mps(int64_t status)
 {

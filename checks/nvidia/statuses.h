@@ -1,8 +1,7 @@
 /* The status codes that change a verdict. Sources: cuda.h, cudnn.h, cublas_api.h and nvml.h. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/version.h"
 
 enum {
     CUDA_OUT_OF_MEMORY = 2,
@@ -73,6 +72,9 @@ enum {
     NVML_FABRIC_CONFIGURATION_BITS = 0xf,
     NVML_FABRIC_CONFIGURATION_IS_CORRECT = 1,
 };
+
+/* 12.4 for 12040. For 0 it is unknown. */
+struct version cuda_version_of(int64_t number);
 
 bool cuda_status_is_of_mps(int64_t status);
 /* The usual cause of a driver status whose name does not give it away, or NULL. */

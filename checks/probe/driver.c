@@ -84,7 +84,7 @@ static void report_gpus(void)
             return;
 }
 
-void driver_start(bool lists_gpus)
+void driver_start(enum wire_listing listing)
 {
     if (!files_open_and_bind(&cuda, bindings, COUNT_OF(bindings)))
         return;
@@ -93,7 +93,7 @@ void driver_start(bool lists_gpus)
     if (CALL(cuda, cuDriverGetVersion, &version) == 0)
         report_number(FACT_DRIVER_API, 0, version);
 
-    if (CUDA(cuInit, 0) && lists_gpus)
+    if (CUDA(cuInit, 0) && listing == WIRE_LIST_GPUS)
         report_gpus();
 }
 

@@ -17,7 +17,7 @@ extern CUstream stream;
 bool cuda_succeeded(CUresult status);
 #define CUDA(name, ...) cuda_succeeded(CALL(cuda, name, __VA_ARGS__))
 
-void driver_start(bool lists_gpus);
+void driver_start(enum wire_listing listing);
 void driver_attach(int ordinal);
 /* Reports what a test that has passed leaves free. */
 void driver_report_free_memory(void);

@@ -18,8 +18,7 @@
 
 /* From the tests. */
 #define FACT_CUDNN_VERSION "cudnn_version"
-#define FACT_CUDNN_RUNTIME "cudnn_runtime" /* the CUDA runtime inside cuDNN, in the form of FACT_DRIVER_API \
-                                            */
+#define FACT_CUDNN_RUNTIME "cudnn_runtime" /* the CUDA runtime inside cuDNN: 12040 for 12.4 */
 #define FACT_MATMUL_FLOPS "matmul_flops"
 #define FACT_COPY_BANDWIDTH "copy_bandwidth" /* bytes a second */
 

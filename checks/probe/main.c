@@ -28,7 +28,7 @@ static void obey(const struct wire_record *command)
 {
     switch (command->kind) {
     case WIRE_START_DRIVER:
-        driver_start(command->value);
+        driver_start((enum wire_listing)command->value);
         break;
     case WIRE_ATTACH:
         driver_attach(command->index);

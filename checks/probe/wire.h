@@ -14,7 +14,7 @@ enum { WIRE_DESCRIPTOR = 3, WIRE_NAME_SIZE = 64, WIRE_TEXT_SIZE = 4096 };
 enum wire_kind {
     /* Commands. Each but the first is answered by one WIRE_DONE. */
     WIRE_FILE,         /* text: a library to open before the next command; the last one is its API */
-    WIRE_START_DRIVER, /* value: whether to list the GPUs */
+    WIRE_START_DRIVER, /* value: enum wire_listing */
     WIRE_ATTACH,       /* index: the GPU's ordinal */
     WIRE_TEST,         /* index: enum live_test; value: enum wire_extent */
     WIRE_NCCL_MAKE_ID,
@@ -32,6 +32,8 @@ enum wire_kind {
     WIRE_FACT,     /* name, value, text; index: the GPU that it is about */
     WIRE_DONE,     /* index: enum wire_ending; name: the call; value: its status; text: the detail */
 };
+
+enum wire_listing { WIRE_LIST_NOTHING, WIRE_LIST_GPUS };
 
 /* A test is cut down where the job's stack lacks what a part of it needs. */
 enum wire_extent { WIRE_WHOLE_TEST, WIRE_CUT_DOWN_TEST };

@@ -70,7 +70,10 @@ def test_a_failed_start_is_explained(node, variables, code, finding):
         ("804", 91, "compat-misapplied", "804"),
         ("34", 81, "driver-stub", "stub"),
         ("46", 95, "gpu-busy", "exclusively"),
-        ("304", 100, "cuda-init-failed", "sandbox"),
+        ("304", 90, "driver-blocked", "sandbox"),
+        ("102", 90, "driver-blocked", "licence"),
+        ("805", 95, "mps-unavailable", "MPS"),
+        ("2", 95, "gpu-memory-short", "memory is full"),
         ("999", 100, "cuda-init-failed", "cuInit returned 999"),
         ("crash", 100, "cuda-init-failed", "Segmentation fault) in cuInit"),
         ("hang", 104, "deadline-passed", "cuInit"),
@@ -172,6 +175,7 @@ def test_small_shared_and_locked_memory_only_warn(make_node):
     node.shm = 64 << 20
     assert node.judge("check").exits(0, "shm-small").status("smoke-nccl") == "passed"
     node.write("/sys/class/infiniband/mlx5_0", "")
+    node.mounts += ["--cap-drop", "CAP_IPC_LOCK"]
     command = f"ulimit -l 64; exec /gate/cudagate check %s -- {TRAIN}"
     node.run("sh", "-c", command % "").exits(0, "shm-small", "memlock-low")
     node.run("sh", "-c", command % "--set host.memlock=unlimited").exits(94, "shm-small", "memlock-low").says(

@@ -1,4 +1,4 @@
-"""The CUDA, cuDNN and cuBLAS tests and the GPUs' health, on simulated GPUs."""
+"""The CUDA, cuDNN and cuBLAS tests, on simulated GPUs."""
 
 import pytest
 
@@ -41,6 +41,15 @@ def test_a_healthy_node_passes(make_node, gpus, cudnn):
         ("cublasSgemmEx@2=wrong-fp32", 105, "cublas-test-failed", "FP32: 1 of 768"),
         ("cublasSgemmEx@2=wrong-fp16", 105, "cublas-test-failed", "FP16: 1 of 768"),
         ("cuDevicePrimaryCtxRetain@2=46", 95, "gpu-busy", "46"),
+        ("cuDevicePrimaryCtxRetain@2=2;held_mib@2=81000", 95, "gpu-memory-short", "hold about 79.1 GiB"),
+        ("cuDevicePrimaryCtxRetain@2=805", 95, "mps-unavailable", "MPS daemon"),
+        ("cuModuleLoadData@2=810", 95, "mps-unavailable", "810"),
+        ("cuStreamCreate@2=304", 90, "driver-blocked", "sandbox"),
+        ("cublasCreate_v2@2=1;held_mib@2=80500", 95, "gpu-memory-short", "cublasCreate_v2 returned 1"),
+        ("cudnnCreate@2=4000;held_mib@2=80500", 95, "gpu-memory-short", "hold about"),
+        ("cudnnCreate@2=4003", 94, "host-memory-short", "4003"),
+        ("cudnnCreate@2=1001;cudnn_runtime=13000", 91, "driver-too-old", "runtime of CUDA 13.0"),
+        ("cudnnCreate@2=1001;cudnn_runtime=12090", 101, "cudnn-test-failed", "1001"),
         ("cuMemAlloc_v2@2=2;held_mib@2=80000", 95, "gpu-memory-short", "hold about 78.1 GiB"),
     ],
 )
@@ -126,7 +135,7 @@ def test_how_workers_are_started(make_node):
     wanted = "leads_group=1 stdin_is_empty=1 CUDA_VISIBLE_DEVICES=3,1 NCCL_ALGO=Ring"
     wanted += " CUDA_MODULE_LOADING=LAZY NCCL_RAS_ENABLE=0"
     assert len(workers) == 2 and all(set(wanted.split()) <= worker for worker in workers)
-    assert not any("_FILE" in word or "COMM_ID" in word for word in workers[0])
+    assert {word for word in workers[0] if "_FILE" in word or "COMM_ID" in word} == {"NCCL_DEBUG_FILE="}
 
 
 def test_workers_use_the_jobs_own_files(node):
@@ -158,50 +167,3 @@ def test_a_flood_of_output_takes_no_memory(node):
 def test_a_worker_that_outlives_sigkill(node):
     node.fault("cuLaunchKernel=unkillable")
     node.judge("check", "--timeout=1s").exits(104, "deadline-passed", "worker-stuck")
-
-
-@pytest.mark.parametrize(
-    ("fault", "code", "finding"),
-    [
-        ("nvml_readings@1=15", 103, "gpu-lost"),
-        ("ecc_rise@1=2", 103, "ecc-errors"),
-        ("ecc@1=1;recovery_action@1=1", 103, "ecc-errors"),
-        ("remap_failed@1=1", 103, "row-remap-failed"),
-        ("fabric_state@1=2", 103, "fabric-not-ready"),
-        ("fabric_state@1=3;fabric_status@1=999", 103, "fabric-not-ready"),
-        ("ecc@1=3", 0, "ecc-history"),
-        ("remap_pending@1=1;recovery_action@1=1", 0, "remap-pending"),
-        ("clock_reasons@1=0x40", 0, "gpu-throttled"),
-        ("pcie_width@1=4", 0, "pcie-narrow"),
-    ],
-)
-def test_health(make_node, fault, code, finding):
-    node = make_node(4)
-    node.fault(fault)
-    assert node.judge("check").exits(code, finding).finding(finding)["gpus"] == [1]
-
-
-@pytest.mark.parametrize("fault", ["nvml_readings=3;ecc=5", "nvml_readings=4", "fabric_state=3", "mig_instances=1"])
-def test_not_supported_is_not_unhealthy(node, fault):
-    node.fault(fault)
-    node.judge("check").exits(0)
-
-
-def test_health_is_of_our_gpus_only_and_needs_nvml(make_node):
-    node = make_node(2)
-    node.env["CUDA_VISIBLE_DEVICES"] = "0"
-    node.fault("remap_failed@1=1")
-    node.judge("check").exits(0)
-    node.fault("nvmlDeviceGetHandleByIndex_v2@1=15")
-    node.judge("check").exits(0, "gpu-lost")
-    node.fault("nvmlInit_v2=crash")
-    node.judge("check").exits(0, "not-checked")
-    node.path(f"{LIBDIR}/libnvidia-ml.so.1").unlink()
-    assert node.judge("check").exits(0).status("health") == "skipped"
-
-
-def test_a_lost_gpu_beats_the_wrong_count_that_it_causes(make_node):
-    node = make_node(7)
-    node.env["SIMGPU_NVML_COUNT"] = "8"
-    node.fault("nvmlDeviceGetHandleByIndex_v2@7=15")
-    node.judge("check", "--set", "gpus.count=8").exits(103, "gpu-count", "gpu-lost")

@@ -2,6 +2,7 @@
 
 #include <cublas_v2.h>
 #include <stdlib.h>
+#include <string.h>
 
 struct cublasContext {
     CUstream stream;
@@ -25,23 +26,107 @@ cublasStatus_t cublasSetStream_v2(cublasHandle_t handle, cudaStream_t stream)
     return CUBLAS_STATUS_SUCCESS;
 }
 
+/* The matrices are stored by columns. Where the rows of A or the columns of B repeat, so does the product,
+ * which lets the CPU keep up with a large one. */
+struct operands {
+    const char *a;
+    const char *b;
+    char *c;
+    size_t width; /* of an element */
+};
+
+static bool rows_repeat(const struct product *p, struct operands in, size_t period)
+{
+    for (size_t i = 0; i < p->k; i++) {
+        const char *column = in.a + i * p->a_step * in.width;
+        if (memcmp(column, column + period * in.width, (p->m - period) * in.width) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool columns_repeat(const struct product *p, struct operands in, size_t period)
+{
+    size_t step = p->b_step * in.width;
+    return memcmp(in.b, in.b + period * step, (p->n - period) * step) == 0;
+}
+
+static void compute_column(const struct product *p, struct operands in, size_t column, size_t row_period)
+{
+    char *out = in.c + column * p->c_step * in.width;
+
+    for (size_t row = 0; row < row_period; row++) {
+        float sum = 0;
+        for (size_t i = 0; i < p->k; i++)
+            sum += value_load(in.a, row + i * p->a_step, p->is_half) *
+                   value_load(in.b, i + column * p->b_step, p->is_half);
+        value_store(out, row, p->is_half, sum);
+    }
+    for (size_t row = row_period; row < p->m; row++)
+        memcpy(out + row * in.width, out + (row - row_period) * in.width, in.width);
+}
+
+static void compute(const struct product *p, struct operands in)
+{
+    enum { SPOILT_CELL = 100 };
+    size_t row_period = 1;
+    size_t column_period = 1;
+    while (!rows_repeat(p, in, row_period))
+        row_period++;
+    while (!columns_repeat(p, in, column_period))
+        column_period++;
+
+    size_t step = p->c_step * in.width;
+    for (size_t column = 0; column < p->n; column++) {
+        if (column < column_period)
+            compute_column(p, in, column, row_period);
+        else
+            memcpy(in.c + column * step, in.c + (column - column_period) * step, p->m * in.width);
+    }
+
+    if (p->goes_wrong)
+        value_store(in.c, SPOILT_CELL, p->is_half, value_load(in.c, SPOILT_CELL, p->is_half) + 1);
+}
+
+static bool is_large(size_t rows)
+{
+    return rows >= 1024;
+}
+
+/* "first_run_tflops" holds until a large product is computed for the second time. */
+static unsigned teraflops(int large_products)
+{
+    unsigned usual = fault_number("tflops", sim_gpu(), 280);
+    return large_products <= 1 ? fault_number("first_run_tflops", sim_gpu(), usual) : usual;
+}
+
 static CUresult multiply(void *argument)
 {
+    static const void *last_result;
+    static unsigned writes_then;
+    static int large_products;
+
     const struct product *p = argument;
+    const struct sim_driver *driver = sim_driver();
     size_t width = p->is_half ? 2 : 4;
-    void *a = sim_driver()->resolve(p->a, p->a_step * p->k * width),
-         *b = sim_driver()->resolve(p->b, p->b_step * p->n * width);
-    void *c = sim_driver()->resolve(p->c, p->c_step * p->n * width);
-    if (!a || !b || !c)
+    struct operands in = {
+        .a = driver->resolve(p->a, p->a_step * p->k * width),
+        .b = driver->resolve(p->b, p->b_step * p->n * width),
+        .c = driver->resolve(p->c, p->c_step * p->n * width),
+        .width = width,
+    };
+    if (!in.a || !in.b || !in.c)
         return CUDA_ERROR_ILLEGAL_ADDRESS;
-    for (size_t cell = 0; cell < p->m * p->n; cell++) {
-        size_t row = cell / p->n, column = cell % p->n;
-        float sum = (float)(p->goes_wrong && cell == 100);
-        for (size_t i = 0; i < p->k; i++)
-            sum += value_load(a, row + i * p->a_step, p->is_half) *
-                   value_load(b, i + column * p->b_step, p->is_half);
-        value_store(c, row + column * p->c_step, p->is_half, sum);
+
+    bool is_repetition = p->c == last_result && driver->writes() == writes_then;
+    if (!is_repetition) {
+        compute(p, in);
+        large_products += is_large(p->m);
     }
+    last_result = p->c;
+    writes_then = driver->writes();
+
+    driver->spend(2.0 * (double)(p->m * p->n * p->k) / 1e12 / teraflops(large_products));
     return CUDA_SUCCESS;
 }
 
@@ -56,19 +141,25 @@ cublasStatus_t cublasSgemmEx(cublasHandle_t handle, cublasOperation_t a_operatio
         a_type != b_type || a_type != c_type || (!is_half && a_type != CUDA_R_32F) || a_step < m ||
         b_step < k || c_step < m)
         return CUBLAS_STATUS_INVALID_VALUE;
-    struct product product = {(size_t)m,
-                              (size_t)n,
-                              (size_t)k,
-                              (size_t)a_step,
-                              (size_t)b_step,
-                              (size_t)c_step,
-                              a,
-                              b,
-                              c,
-                              is_half,
-                              fault_is(__func__, sim_gpu(), is_half ? "wrong-fp16" : "wrong-fp32")};
+
+    struct product product = {
+        .m = (size_t)m,
+        .n = (size_t)n,
+        .k = (size_t)k,
+        .a_step = (size_t)a_step,
+        .b_step = (size_t)b_step,
+        .c_step = (size_t)c_step,
+        .a = a,
+        .b = b,
+        .c = c,
+        .is_half = is_half,
+        .goes_wrong = fault_is(__func__, sim_gpu(), is_half ? "wrong-fp16" : "wrong-fp32"),
+    };
+    if (is_large(product.m) && fault_is(__func__, sim_gpu(), "wrong-large"))
+        product.goes_wrong = true;
+
     cublasStatus_t status = (cublasStatus_t)fault_status(__func__, sim_gpu());
-    return status || !sim_driver()->enqueue(handle->stream, multiply, &product, sizeof product)
-               ? status
-               : CUBLAS_STATUS_EXECUTION_FAILED;
+    if (!status && sim_driver()->enqueue(handle->stream, multiply, &product, sizeof product))
+        return CUBLAS_STATUS_EXECUTION_FAILED;
+    return status;
 }

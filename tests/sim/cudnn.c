@@ -53,6 +53,11 @@ size_t cudnnGetVersion(void)
     return CUDNN_VERSION;
 }
 
+size_t cudnnGetCudartVersion(void)
+{
+    return fault_number("cudnn_runtime", sim_gpu(), CUDNN_MAJOR == 7 ? 10020 : 11080);
+}
+
 const char *cudnnGetErrorString(cudnnStatus_t status)
 {
     return status ? "CUDNN_STATUS_SIMULATED" : "CUDNN_STATUS_SUCCESS";
@@ -66,6 +71,8 @@ cudnnStatus_t cudnnCnnTrainVersionCheck(void)
 #elif CUDNN_MAJOR == 9
 cudnnStatus_t cudnnCnnVersionCheck(void)
 {
+    if (!dlopen("libcudnn_cnn.so.9", RTLD_LAZY))
+        return CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
     return enter(__func__);
 }
 #endif

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #undef cuDeviceGetUuid
+#undef cuEventElapsedTime
 #undef cuMemAlloc
 
 enum { MAX_ALLOCATIONS = 64, MAX_QUEUED = 64 };
@@ -22,6 +23,8 @@ const char banner[] = "Version " SIM_DRIVER_VERSION ". Copyright";
 static pid_t started_in;
 static int visible[SIM_MAX_GPUS], visible_count, retained = -1;
 static _Thread_local int current = -1;
+static double gpu_clock;
+static unsigned host_writes;
 
 static struct allocation {
     char *address, *bytes;
@@ -129,11 +132,16 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    const char *planted = fault_action("capability", visible[device % SIM_MAX_GPUS]);
-    int capability = planted ? (int)strtol(planted, NULL, 10) : 80;
-    *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR   ? capability / 10
-             : attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? capability % 10
-                                                                         : 0;
+    int gpu = visible[device % SIM_MAX_GPUS];
+    int capability = (int)fault_number("capability", gpu, 80);
+
+    *value = 0;
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        *value = capability / 10;
+    if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        *value = capability % 10;
+    if (attribute == CU_DEVICE_ATTRIBUTE_INTEGRATED)
+        *value = (int)fault_number("integrated", gpu, 0);
     return enter(__func__, device);
 }
 
@@ -142,7 +150,13 @@ CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
 {
     static int calls;
     int gpu = visible[device % SIM_MAX_GPUS];
-    memset(uuid, fault_is(__func__, gpu, "wrong") ? getpid() + calls++ : 0xa0 + gpu, sizeof *uuid);
+    int byte = SIM_GPU_UUID_BYTE + gpu;
+    if (fault_number("mig_instances", gpu, 0))
+        byte = SIM_MIG_UUID_BYTE + gpu;
+    if (fault_is(__func__, gpu, "wrong"))
+        byte = getpid() + calls++;
+
+    memset(uuid, byte, sizeof *uuid);
     return enter(__func__, device);
 }
 
@@ -179,9 +193,12 @@ CUresult cuCtxSetCurrent(CUcontext context)
 
 CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total)
 {
-    const char *held = fault_action("held_mib", current);
+    size_t used = (size_t)fault_number("held_mib", current, 0) << 20;
+    for (struct allocation *slot = allocations; slot < allocations + MAX_ALLOCATIONS; slot++)
+        used += slot->size;
+
     *total = SIM_MEMORY;
-    *free_bytes = SIM_MEMORY - (held ? strtoul(held, NULL, 10) << 20 : 0);
+    *free_bytes = used < SIM_MEMORY ? SIM_MEMORY - used : 0;
     return enter_context(__func__);
 }
 
@@ -244,6 +261,7 @@ static CUresult copy(const char *call, void *to, const void *from, size_t size)
 
 CUresult cuMemcpyHtoD_v2(CUdeviceptr to, const void *from, size_t size)
 {
+    host_writes++;
     return copy(__func__, device_bytes(to, size), from, size);
 }
 
@@ -254,6 +272,7 @@ CUresult cuMemcpyDtoH_v2(void *to, CUdeviceptr from, size_t size)
 
 CUresult cuMemsetD32_v2(CUdeviceptr to, unsigned value, size_t count)
 {
+    host_writes++;
     unsigned *words = device_bytes(to, count * sizeof value);
     for (size_t i = 0; words && i < count; i++)
         words[i] = value;
@@ -310,6 +329,91 @@ CUresult cuStreamSynchronize(CUstream stream)
     return advance(__func__, stream, pthread_join);
 }
 
+static void spend(double seconds)
+{
+    gpu_clock += seconds;
+}
+
+static unsigned writes(void)
+{
+    return host_writes;
+}
+
+CUresult cuMemAllocHost_v2(void **memory, size_t size)
+{
+    *memory = malloc(size);
+    return enter_context(__func__);
+}
+
+CUresult cuMemFreeHost(void *memory)
+{
+    free(memory);
+    return enter_context(__func__);
+}
+
+struct timed_copy {
+    const char *call;
+    void *to;
+    const void *from;
+    size_t size;
+};
+
+static CUresult run_copy(void *argument)
+{
+    const struct timed_copy *work = argument;
+    spend((double)work->size / 1e9 / fault_number("copy_gb_per_s", current, 24));
+    if (fault_is(work->call, current, "wrong"))
+        return CUDA_SUCCESS;
+    return copy(work->call, work->to, work->from, work->size);
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUstream stream)
+{
+    struct timed_copy work = {.call = __func__, .to = device_bytes(to, size), .from = from, .size = size};
+    host_writes++;
+    return enqueue(stream, run_copy, &work, sizeof work);
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    struct timed_copy work = {.call = __func__, .to = to, .from = device_bytes(from, size), .size = size};
+    return enqueue(stream, run_copy, &work, sizeof work);
+}
+
+struct CUevent_st {
+    bool has_happened;
+    double time;
+};
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    *event = calloc(1, sizeof **event);
+    return flags ? CUDA_ERROR_INVALID_VALUE : enter_context(__func__);
+}
+
+static CUresult stamp_event(void *argument)
+{
+    CUevent event = *(CUevent *)argument;
+    *event = (struct CUevent_st){.has_happened = true, .time = gpu_clock};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    event->has_happened = false;
+    return enqueue(stream, stamp_event, (const void *)&event, sizeof(CUevent));
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent began, CUevent ended);
+CUresult cuEventElapsedTime(float *milliseconds, CUevent began, CUevent ended)
+{
+    if (!began->has_happened || !ended->has_happened)
+        return CUDA_ERROR_NOT_READY;
+
+    *milliseconds = (float)((ended->time - began->time) * 1e3);
+    return enter_context(__func__);
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     CUresult status = enter_context(__func__);
@@ -344,4 +448,4 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     return status ? status : enqueue(stream, run_kernel, &launch, sizeof launch);
 }
 
-const struct sim_driver simulated_driver = {current_gpu, resolve, enqueue};
+const struct sim_driver simulated_driver = {current_gpu, resolve, enqueue, spend, writes};

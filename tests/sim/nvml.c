@@ -9,14 +9,16 @@
 #include <sys/ioctl.h>
 
 static struct nvmlDevice_st {
-    int gpu, ecc_reads;
-} devices[SIM_MAX_GPUS];
+    int gpu;
+    bool is_instance;
+    int ecc_reads;
+    int replay_reads;
+} devices[SIM_MAX_GPUS], instances[SIM_MAX_GPUS];
 static bool is_started;
 
 static unsigned reading(nvmlDevice_t device, const char *name, unsigned fallback)
 {
-    const char *value = fault_action(name, device->gpu);
-    return value ? (unsigned)strtoul(value, NULL, 0) : fallback;
+    return fault_number(name, device->gpu, fallback);
 }
 
 static nvmlReturn_t answer(const char *call, nvmlDevice_t device)
@@ -61,8 +63,11 @@ nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device)
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned size)
 {
-    unsigned pair = (0xa0U + (unsigned)device->gpu) * 0x101;
-    snprintf(uuid, size, "GPU-%x%x-%x-%x-%x-%x%x%x", pair, pair, pair, pair, pair, pair, pair, pair);
+    int first_byte = device->is_instance ? SIM_MIG_UUID_BYTE : SIM_GPU_UUID_BYTE;
+    unsigned pair = (unsigned)(first_byte + device->gpu) * 0x101;
+
+    snprintf(uuid, size, "%s-%x%x-%x-%x-%x-%x%x%x", device->is_instance ? "MIG" : "GPU", pair, pair, pair,
+             pair, pair, pair, pair, pair);
     return NVML_SUCCESS;
 }
 
@@ -119,6 +124,63 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t
     return answer(__func__, device);
 }
 
+/* NVML refuses a version of a structure that it does not know. */
+nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV_t *fabric)
+{
+    if (fabric->version != nvmlGpuFabricInfo_v2)
+        return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+
+    fabric->state = (unsigned char)reading(device, "fabric_state", NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
+    fabric->status = (nvmlReturn_t)reading(device, "fabric_status", 0);
+    fabric->healthMask = reading(device, "fabric_health_mask", 0);
+    return answer(__func__, device);
+}
+
+nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device, nvmlEccSramErrorStatus_t *status)
+{
+    if (status->version != nvmlEccSramErrorStatus_v1)
+        return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+
+    status->aggregateCor = 1000;
+    status->bThresholdExceeded = reading(device, "sram_threshold", 0);
+    return answer(__func__, device);
+}
+
+nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device,
+                                                    nvmlUnrepairableMemoryStatus_v1_t *status)
+{
+    status->bUnrepairableMemory = reading(device, "unrepairable", 0);
+    return answer(__func__, device);
+}
+
+nvmlReturn_t nvmlDeviceGetPerformanceState(nvmlDevice_t device, nvmlPstates_t *state)
+{
+    *state = (nvmlPstates_t)reading(device, "pstate", NVML_PSTATE_0);
+    return answer(__func__, device);
+}
+
+/* The counter runs from the driver's start, so it is not 0 on a healthy GPU. */
+nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned *replays)
+{
+    *replays = 5000;
+    if (device->replay_reads > 0)
+        *replays += reading(device, "replay_rise", 0);
+
+    device->replay_reads++;
+    return answer(__func__, device);
+}
+
+nvmlReturn_t nvmlDeviceGetNvLinkState(nvmlDevice_t device, unsigned link, nvmlEnableState_t *is_active)
+{
+    if (link >= NVML_NVLINK_MAX_LINKS)
+        return NVML_ERROR_INVALID_ARGUMENT;
+    if (link >= reading(device, "nvlinks", 12))
+        return NVML_ERROR_NOT_SUPPORTED;
+
+    *is_active = link >= reading(device, "nvlinks_down", 0);
+    return answer(__func__, device);
+}
+
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *current, unsigned *pending)
 {
     *current = *pending = fault_action("mig_instances", device->gpu) != NULL;
@@ -127,7 +189,8 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *current, unsign
 
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned index, nvmlDevice_t *instance)
 {
-    *instance = device;
+    *instance = &instances[device - devices];
+    **instance = (struct nvmlDevice_st){.gpu = device->gpu, .is_instance = index == 0};
     return index < reading(device, "mig_instances", 0) ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }
 

@@ -1,16 +1,28 @@
 #include "rules/node/host_rules.h"
 
 #include "base/quantity.h"
+#include "rules/node/rdma_rules.h"
 
-/* Memory is sold by a rounder number than it reports. */
-static bool is_nearly_enough(uint64_t bytes, const struct minimum *minimum)
+static const uint64_t dockers_default_shm = 64 * MIB;
+static const uint64_t least_memlock_for_rdma = 64 * MIB;
+
+bool is_nearly_enough(uint64_t bytes, const struct minimum *minimum)
 {
     return bytes >= minimum->bytes - minimum->bytes / 10;
 }
 
-static uint64_t whole_mebibytes(uint64_t bytes)
+static uintmax_t whole_mebibytes(uint64_t bytes)
 {
     return bytes / MIB + (bytes % MIB != 0);
+}
+
+/* FACT is a clause, such as "/dev/shm is 64 MiB". */
+static struct finding *report_shortfall(struct scope scope, enum finding_id id, const char *fact,
+                                        const struct minimum *needed)
+{
+    struct finding *finding =
+        report_add(scope, id, "%s, and the manifest asks for %s", fact, size_text(needed->bytes));
+    return finding_expected_at(finding, needed->place);
 }
 
 static void judge_memory(struct scope scope, const struct memory *memory, const struct minimum *needed)
@@ -19,92 +31,83 @@ static void judge_memory(struct scope scope, const struct memory *memory, const 
         return;
     if (!memory->sees_cgroup && memory->limit == SIZE_UNLIMITED)
         check_remark(scope,
-                     "no cgroup is mounted here, so host.memory was held against the machine's RAM alone");
+                     "no cgroup is mounted here, so host.memory was compared only with the machine's RAM");
+
     if (!memory->machine) {
         check_cannot(scope, REQUIRED_ALWAYS, "the machine's memory cannot be read");
     } else if (!is_nearly_enough(memory->machine, needed)) {
-        struct finding *finding =
-            report_add(scope, F_HOST_MEMORY_LOW, "the machine has %s of memory, and the manifest asks for %s",
-                       size_text(memory->machine), size_text(needed->bytes));
-        finding_fix(finding_expected_at(finding, needed->place),
-                    "run on a larger machine. Docker: --memory cannot "
-                    "help. Kubernetes: set resources.requests.memory");
+        const char *fact = text_format("the machine has %s of memory", size_text(memory->machine));
+        finding_fix(report_shortfall(scope, F_HOST_MEMORY_LOW, fact, needed),
+                    "run on a larger machine. Docker: --memory cannot help. "
+                    "Kubernetes: set resources.requests.memory");
     } else if (memory->limit < needed->bytes) {
-        struct finding *finding = report_add(
-            scope, F_HOST_MEMORY_LOW, "the container's memory limit is %s, and the manifest asks for %s",
-            size_text(memory->limit), size_text(needed->bytes));
-        finding_fix(finding_expected_at(finding, needed->place),
-                    "Docker: --memory=%jum. Kubernetes: resources.limits.memory: %juMi",
-                    (uintmax_t)whole_mebibytes(needed->bytes), (uintmax_t)whole_mebibytes(needed->bytes));
+        const char *fact = text_format("the container's memory limit is %s", size_text(memory->limit));
+        uintmax_t mebibytes = whole_mebibytes(needed->bytes);
+        finding_fix(report_shortfall(scope, F_HOST_MEMORY_LOW, fact, needed),
+                    "Docker: --memory=%jum. Kubernetes: resources.limits.memory: %juMi", mebibytes,
+                    mebibytes);
     }
 }
 
-static void judge_shared_memory(struct scope scope, const struct host *host, const struct minimum *needed,
-                                bool uses_several_gpus)
+static const char *shared_memory_fact(const struct host *host)
 {
-    const char *size = host->has_shm ? size_text(host->shm_size) : "absent";
-    if (needed->is_set && host->shm_size < needed->bytes) {
-        struct finding *finding = report_add(scope, F_SHM_LOW, "/dev/shm is %s, and the manifest asks for %s",
-                                             size, size_text(needed->bytes));
-        if (needed->bytes != SIZE_UNLIMITED)
-            finding_fix(
-                finding,
-                "Docker: --shm-size=%jum. Kubernetes: mount an emptyDir with medium: Memory at /dev/shm",
-                (uintmax_t)whole_mebibytes(needed->bytes));
-        finding_expected_at(finding, needed->place);
-    } else if (!needed->is_set && uses_several_gpus && host->shm_size <= 64 * MIB) {
-        report_add(scope, F_SHM_SMALL,
-                   "/dev/shm is %s, which is too little for NCCL and data loaders on some hosts", size);
-    }
+    if (!host->has_shm)
+        return "/dev/shm is absent";
+    return text_format("/dev/shm is %s", size_text(host->shm_size));
+}
+
+static void judge_shared_memory(struct scope scope, const struct host *host, const struct minimum *needed)
+{
+    if (!needed->is_set || host->shm_size >= needed->bytes)
+        return;
+
+    struct finding *finding = report_shortfall(scope, F_SHM_LOW, shared_memory_fact(host), needed);
+    if (needed->bytes != SIZE_UNLIMITED)
+        finding_fix(finding,
+                    "Docker: --shm-size=%jum. Kubernetes: mount an emptyDir with medium: Memory at /dev/shm",
+                    whole_mebibytes(needed->bytes));
+}
+
+static const char *locked_memory_fact(const struct host *host)
+{
+    return text_format("locked memory is limited to %s", size_text(host->memlock));
+}
+
+/* Where the manifest gives a size, that decides instead. */
+static void warn_of_limits_for_nccl(struct scope scope, const struct host *host, const struct spec *spec)
+{
+    if (!spec->shm.is_set && host->shm_size <= dockers_default_shm)
+        report_add(scope, F_SHM_SMALL, "%s, which is too little for NCCL and data loaders on some hosts",
+                   shared_memory_fact(host));
+
+    if (!spec->memlock.is_set && host->rdma_devices.count && host->memlock < least_memlock_for_rdma)
+        report_add(scope_with(scope, NOT_ASKED_FOR), F_MEMLOCK_LOW, "%s, which is too little for RDMA",
+                   locked_memory_fact(host));
 }
 
 void judge_host(struct report *report, const struct host *host, const struct spec *spec,
-                bool uses_several_gpus)
+                enum nccl_prospect nccl)
 {
     struct scope scope = check_begin(report, CHECK_HOST);
+
     judge_memory(scope, &host->memory, &spec->host_memory);
-    judge_shared_memory(scope, host, &spec->shm, uses_several_gpus);
+    judge_shared_memory(scope, host, &spec->shm);
     if (spec->memlock.is_set && host->memlock < spec->memlock.bytes)
-        finding_expected_at(report_add(scope, F_MEMLOCK_LOW,
-                                       "locked memory is limited to %s, and the manifest asks for %s",
-                                       size_text(host->memlock), size_text(spec->memlock.bytes)),
-                            spec->memlock.place);
-    else if (!spec->memlock.is_set && uses_several_gpus && host->rdma_devices.count &&
-             host->memlock < 64 * MIB)
-        report_add(scope_with(scope, NOT_ASKED_FOR), F_MEMLOCK_LOW,
-                   "locked memory is limited to %s, which is too little for RDMA", size_text(host->memlock));
+        report_shortfall(scope, F_MEMLOCK_LOW, locked_memory_fact(host), &spec->memlock);
+    judge_rdma_ports(scope, host);
+
+    if (nccl == NCCL_IS_POSSIBLE)
+        warn_of_limits_for_nccl(scope, host, spec);
 }
 
 void judge_capability(struct scope scope, const struct spec *spec, int capability, int gpu)
 {
     const struct expectation *expected = &spec->gpu_capability;
-    if (expected->is_set && !constraint_admits(&expected->constraint, capability_version(capability)))
-        finding_on_gpu(
-            finding_expected_at(report_add(scope, F_GPU_CAPABILITY,
-                                           "the compute capability is %s, and the manifest expects %s",
-                                           capability_text(capability), expected->constraint.text),
-                                expected->place),
-            gpu);
-}
+    if (!expected->is_set || constraint_admits(&expected->constraint, capability_version(capability)))
+        return;
 
-void judge_gpus(struct report *report, const gpu_vec *gpus, const struct spec *spec)
-{
-    struct scope scope = check_begin(report, CHECK_GPUS);
-    if (!spec_admits_gpu_count(spec, gpus->count))
-        finding_expected_at(
-            report_add(scope, F_GPU_COUNT, "the container has %zu GPU%s, and the manifest expects %s",
-                       gpus->count, gpus->count == 1 ? "" : "s", spec->gpu_count.constraint.text),
-            spec->gpu_count.place);
-    vec_each (gpu, gpus) {
-        if (!gpu->is_ours)
-            continue;
-        judge_capability(scope, spec, gpu->capability, gpu->index);
-        if (spec->gpu_memory.is_set && !is_nearly_enough(gpu->memory, &spec->gpu_memory))
-            finding_on_gpu(
-                finding_expected_at(report_add(scope, F_GPU_MEMORY,
-                                               "%s has %s of memory, and the manifest asks for %s", gpu->name,
-                                               size_text(gpu->memory), size_text(spec->gpu_memory.bytes)),
-                                    spec->gpu_memory.place),
-                gpu->index);
-    }
+    struct finding *finding =
+        report_add(scope, F_GPU_CAPABILITY, "the compute capability is %s, and the manifest expects %s",
+                   capability_text(capability), expected->constraint.text);
+    finding_expected_at(finding_on_gpu(finding, gpu), expected->place);
 }

@@ -1,13 +1,16 @@
-/* The machine and its GPUs against the manifest. */
+/* The machine against the manifest. */
 #pragma once
 
 #include "host/host.h"
-#include "live/gpu.h"
 #include "verdict/report.h"
-#include "verdict/spec.h"
+
+/* NCCL needs shared and locked memory, which a job on one GPU does not. */
+enum nccl_prospect { NCCL_IS_UNLIKELY, NCCL_IS_POSSIBLE };
 
 void judge_host(struct report *report, const struct host *host, const struct spec *spec,
-                bool uses_several_gpus);
-void judge_gpus(struct report *report, const gpu_vec *gpus, const struct spec *spec);
-/* GPU is -1 for a target. */
+                enum nccl_prospect nccl);
+/* GPU is NO_GPU for a target. */
 void judge_capability(struct scope scope, const struct spec *spec, int capability, int gpu);
+
+/* Memory is sold by a rounder number than it reports, so nine tenths will do. */
+bool is_nearly_enough(uint64_t bytes, const struct minimum *minimum);

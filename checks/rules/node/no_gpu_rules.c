@@ -1,9 +1,12 @@
 #include "rules/node/no_gpu_rules.h"
 
 #include "base/path.h"
+#include "base/quantity.h"
 #include "nvidia/statuses.h"
 #include "rules/fit/driver_rules.h"
+#include "rules/node/causes.h"
 #include "rules/node/step_rules.h"
+#include "rules/outcome.h"
 
 #include <ctype.h>
 
@@ -12,19 +15,22 @@ static bool has_device_nodes(const struct kernel_driver *kernel)
     return !kernel->is_wsl && !kernel->is_jetson;
 }
 
-static struct finding *with_evidence(struct finding *finding, struct driver_evidence evidence)
+static void note_driver(struct finding *finding, struct driver_evidence evidence)
 {
     const struct kernel_driver *kernel = evidence.kernel;
     const struct driver_file *loaded = &evidence.files->loaded;
+
     if (has_device_nodes(kernel)) {
-        finding_note(finding, "kernel module: %s",
-                     kernel->version ? kernel->version : "none in /proc/driver/nvidia");
+        finding_note(finding, "kernel module: %s", text_or(kernel->version, "none in /proc/driver/nvidia"));
         finding_note(finding, "GPU device nodes: %zu in /dev", kernel->gpu_nodes);
     }
-    finding_note(finding, "libcuda.so.1: %s%s",
-                 loaded->kind == DRIVER_ABSENT ? "not found" : driver_file_line(loaded),
-                 loaded->kind == DRIVER_INVALID ? ", which is no library" : "");
-    return finding;
+
+    if (loaded->kind == DRIVER_ABSENT)
+        finding_note(finding, "libcuda.so.1: not found");
+    else if (loaded->kind == DRIVER_INVALID)
+        finding_note(finding, "libcuda.so.1: %s, which is no library", driver_file_line(loaded));
+    else
+        finding_note(finding, "libcuda.so.1: %s", driver_file_line(loaded));
 }
 
 /* The causes that lie beneath the library. */
@@ -32,127 +38,239 @@ static struct finding *judge_kernel(struct scope scope, const struct kernel_driv
 {
     if (!has_device_nodes(kernel) || kernel->gpu_nodes)
         return NULL;
-    if (!kernel->version)
-        return report_add(scope, F_KERNEL_MODULE_MISSING,
-                          "there is no NVIDIA driver: no kernel module is loaded on this host");
-    return report_add(scope, F_GPU_NOT_GRANTED,
-                      "the host has driver %s, and no GPU was given to this container", kernel->version);
+
+    struct finding *finding;
+    if (kernel->version)
+        finding =
+            report_add(scope, F_GPU_NOT_GRANTED,
+                       "the host has driver %s, and no GPU was given to this container", kernel->version);
+    else
+        finding = report_add(scope, F_KERNEL_MODULE_MISSING,
+                             "there is no NVIDIA driver: no kernel module is loaded on this host");
+
+    if (!spec_needs_the_driver(scope.report->spec))
+        finding_note(finding, "to run without a GPU, set CUDAGATE_SET='gpus.count=>=0'");
+    return finding;
+}
+
+static struct finding *explain_absence(struct scope scope, struct driver_evidence evidence)
+{
+    const struct driver_files *files = evidence.files;
+    if (files->off_path)
+        return report_add(scope, F_DRIVER_OFF_PATH,
+                          "the driver is mounted in %s, where the loader does not look", files->off_path);
+    if (files->nvml)
+        return report_add(
+            scope, F_DRIVER_NO_COMPUTE,
+            "the driver's NVML is mounted and its libcuda is not: the `compute` capability is missing");
+
+    struct finding *finding = judge_kernel(scope, evidence.kernel);
+    if (finding)
+        return finding;
+    return report_add(scope, F_DRIVER_MISSING, "the driver's libcuda.so.1 is not in the container");
 }
 
 void judge_absent_driver(struct scope scope, struct driver_evidence evidence)
 {
-    const struct driver_files *files = evidence.files;
-    struct finding *finding = NULL;
-    if (files->off_path)
-        finding = report_add(scope, F_DRIVER_OFF_PATH,
-                             "the driver is mounted in %s, where the loader does not look", files->off_path);
-    else if (files->nvml)
-        finding = report_add(
-            scope, F_DRIVER_NO_COMPUTE,
-            "the driver's NVML is mounted and its libcuda is not: the `compute` capability is missing");
-    else
-        finding = judge_kernel(scope, evidence.kernel);
-    with_evidence(
-        finding ? finding
-                : report_add(scope, F_DRIVER_MISSING, "the driver's libcuda.so.1 is not in the container"),
-        evidence);
+    note_driver(explain_absence(scope, evidence), evidence);
+}
+
+/* For a cause that lies in which libcuda loads, which a script that we could not follow may change. */
+static struct scope resting_on_command(struct scope scope, const struct command *command)
+{
+    scope.confidence = command->confidence;
+    scope.doubt = command->doubt;
+    return scope;
+}
+
+static struct scope curable_by_setting(struct scope scope, const struct command *command)
+{
+    if (command->may_set_gpu_variables)
+        return scope_with(scope, UNSEEN_SETTING_MAY_CURE);
+    return scope;
+}
+
+/* NULL unless a compat library is at fault. */
+static const char *compat_fault(struct driver_evidence evidence, int64_t status)
+{
+    const struct driver_file *loaded = &evidence.files->loaded;
+    if (status == CUDA_COMPAT_UNSUPPORTED)
+        return "this GPU does not support forward compatibility (error 804)";
+    if (!loaded->is_compat)
+        return NULL;
+
+    const char *objection = compat_objection(loaded, evidence.kernel->version, NULL);
+    if (!objection && status == CUDA_DRIVER_MISMATCH)
+        return "does not suit the kernel module (error 803)";
+    return objection;
+}
+
+static bool is_out_of_step(struct driver_evidence evidence, int64_t status)
+{
+    const struct driver_file *loaded = &evidence.files->loaded;
+    const char *module = evidence.kernel->version;
+    bool versions_differ = loaded->version && module && !text_equal(loaded->version, module);
+    bool nvml_objects = step_failed(evidence.health) && evidence.health->status == NVML_VERSION_MISMATCH;
+
+    return status == CUDA_DRIVER_MISMATCH || (versions_differ && !loaded->is_compat) || nvml_objects;
+}
+
+static struct finding *judge_mismatch(struct scope scope, struct driver_evidence evidence, int64_t status)
+{
+    const struct candidate *file = &evidence.files->loaded.file;
+    const char *fault = compat_fault(evidence, status);
+
+    if (fault) {
+        struct finding *finding =
+            report_add(resting_on_command(scope, evidence.command), F_COMPAT_MISAPPLIED,
+                       "a cuda-compat driver loads in place of the host's, and %s", fault);
+        if (file->route == ROUTE_LIBRARY_PATH)
+            finding_fix(finding, "remove %s from LD_LIBRARY_PATH", path_directory(file->path));
+        return finding;
+    }
+
+    if (is_out_of_step(evidence, status))
+        return report_add(scope, F_DRIVER_OUT_OF_STEP,
+                          "libcuda and the kernel module are out of step (error %jd)", (intmax_t)status);
+    return NULL;
 }
 
 /* The driver's parser stops at the first entry that it cannot match, and a duplicate voids the whole list. */
 static bool hides_everything(const char *visible, size_t gpu_nodes)
 {
-    string_vec entries = text_split(visible, ","), seen = {0};
+    if (!visible)
+        return false;
+
+    string_vec entries = text_split(visible, ",");
+    string_vec distinct = {0};
     vec_each (entry, &entries)
-        strings_add_once(&seen, text_trim(*entry));
-    if (!visible || seen.count < entries.count)
-        return visible;
+        strings_add_once(&distinct, text_trim(*entry));
+    if (distinct.count < entries.count)
+        return true;
+
     const char *first = visible + strspn(visible, " +");
-    return !isdigit((unsigned char)*first) || (gpu_nodes && version_of(first).part[0] >= gpu_nodes);
+    if (!isdigit((unsigned char)*first))
+        return true;
+    return gpu_nodes && version_of(first).part[0] >= gpu_nodes;
 }
 
 static bool every_gpu_is_empty_mig(const struct step *health)
 {
-    int64_t count = step_number(health, "count", 0, 0);
+    int64_t count = step_number(health, FACT_GPU_COUNT, 0, 0);
     for (int gpu = 0; gpu < count; gpu++)
-        if (step_number(health, "mig_instances", gpu, -1) != 0)
+        if (step_number(health, FACT_MIG_INSTANCES, gpu, -1) != 0)
             return false;
     return count > 0;
 }
 
-static struct finding *judge_mismatch(struct scope scope, struct driver_evidence evidence, int64_t status)
+static const char *why_uvm_is_absent(const struct kernel_driver *kernel)
 {
-    const struct driver_file *loaded = &evidence.files->loaded;
-    bool differs =
-        loaded->version && evidence.kernel->version && !text_equal(loaded->version, evidence.kernel->version);
-    bool is_reported = status == CUDA_DRIVER_MISMATCH || status == CUDA_COMPAT_UNSUPPORTED;
-    const char *objection =
-        loaded->is_compat ? compat_objection(loaded, evidence.kernel->version, NULL) : NULL;
-    if (status == CUDA_COMPAT_UNSUPPORTED || (loaded->is_compat && (is_reported || objection))) {
-        struct finding *finding = report_add(
-            scope, F_COMPAT_MISAPPLIED, "a cuda-compat driver loads in place of the host's, and %s",
-            status == CUDA_COMPAT_UNSUPPORTED ? "this GPU does not support forward compatibility (error 804)"
-            : objection                       ? objection
-                                              : "does not suit the kernel module (error 803)");
-        if (loaded->file.route == ROUTE_LIBRARY_PATH)
-            finding_fix(finding, "remove %s from LD_LIBRARY_PATH", path_directory(loaded->file.path));
-        return finding;
-    }
-    if (is_reported || (differs && !loaded->is_compat) ||
-        (step_failed(evidence.health) && evidence.health->status == NVML_VERSION_MISMATCH))
-        return report_add(scope, F_DRIVER_OUT_OF_STEP,
-                          "libcuda and the kernel module are out of step (error %jd)", (intmax_t)status);
-    return NULL;
+    if (kernel->has_uvm_module)
+        return "nvidia_uvm is loaded, and its device was not given to the container";
+    return "the nvidia_uvm module is not loaded";
 }
 
 static struct finding *judge_access(struct scope scope, struct driver_evidence evidence, int64_t status)
 {
     const struct kernel_driver *kernel = evidence.kernel;
     bool sees_nothing = !status || status == CUDA_NO_DEVICE || status == CUDA_INVALID_DEVICE;
+
     if (kernel->denied_node)
         return report_add(scope, F_GPU_PERMISSION_DENIED, "permission to open %s is denied",
                           kernel->denied_node);
     if (sees_nothing && hides_everything(evidence.visible_devices, kernel->gpu_nodes))
-        return report_add(scope, F_GPUS_HIDDEN, "CUDA_VISIBLE_DEVICES=\"%s\" hides every GPU",
-                          evidence.visible_devices);
+        return report_add(curable_by_setting(scope, evidence.command), F_GPUS_HIDDEN,
+                          "CUDA_VISIBLE_DEVICES=\"%s\" hides every GPU", evidence.visible_devices);
     if (every_gpu_is_empty_mig(evidence.health))
         return report_add(scope, F_MIG_NO_INSTANCE, "MIG is enabled, and the container has no MIG instance");
     if (has_device_nodes(kernel) && !kernel->has_uvm_node)
-        return report_add(scope, F_UVM_MISSING, "/dev/nvidia-uvm is absent: %s",
-                          kernel->has_uvm_module
-                              ? "nvidia_uvm is loaded, and its device was not given to the container"
-                              : "the nvidia_uvm module is not loaded");
-    return sees_nothing ? report_add(scope, F_GPU_NOT_FOUND, "the driver sees no GPU") : NULL;
+        return report_add(scope, F_UVM_MISSING, "/dev/nvidia-uvm is absent: %s", why_uvm_is_absent(kernel));
+    if (sees_nothing)
+        return report_add(scope, F_GPU_NOT_FOUND, "the driver sees no GPU");
+    return NULL;
+}
+
+/* The statuses that need no other evidence. */
+static struct finding *judge_plain_status(struct scope scope, struct driver_evidence evidence, int64_t status)
+{
+    if (status == CUDA_STUB_LIBRARY)
+        return report_add(resting_on_command(scope, evidence.command), F_DRIVER_STUB,
+                          "libcuda.so.1 resolves to NVIDIA's link-time stub, which runs nothing");
+    if (status == CUDA_SYSTEM_NOT_READY)
+        return report_add(scope, F_FABRIC_NOT_READY, "the NVSwitch fabric is not ready (error 802)");
+    if (status == CUDA_DEVICE_UNAVAILABLE)
+        return report_add(scope, F_GPU_BUSY, "the GPUs are held exclusively, or their use is prohibited");
+    if (cuda_status_is_of_mps(status))
+        return report_add(curable_by_setting(scope, evidence.command), F_MPS_UNAVAILABLE,
+                          "the driver cannot get a GPU from the MPS daemon");
+    if (status == CUDA_OUT_OF_MEMORY && evidence.address_space != SIZE_UNLIMITED)
+        return report_add(scope, F_HOST_MEMORY_SHORT, "the driver cannot start within an address space of %s",
+                          size_text(evidence.address_space));
+    return NULL;
 }
 
 static struct finding *judge_status(struct scope scope, struct driver_evidence evidence, int64_t status)
 {
-    if (status == CUDA_STUB_LIBRARY)
-        return report_add(scope, F_DRIVER_STUB,
-                          "libcuda.so.1 resolves to NVIDIA's link-time stub, which runs nothing");
-    if (status == CUDA_SYSTEM_NOT_READY)
-        return report_add(scope, F_FABRIC_NOT_READY,
-                          "the NVSwitch fabric is not ready: Fabric Manager is not running (error 802)");
-    if (status == CUDA_DEVICE_UNAVAILABLE)
-        return report_add(scope, F_GPU_BUSY, "the GPUs are held exclusively, or their use is prohibited");
     bool is_mismatch = status == CUDA_DRIVER_MISMATCH || status == CUDA_COMPAT_UNSUPPORTED;
-    struct finding *finding = is_mismatch ? NULL : judge_kernel(scope, evidence.kernel);
+    struct finding *finding = judge_plain_status(scope, evidence, status);
+
+    if (!finding && !is_mismatch)
+        finding = judge_kernel(scope, evidence.kernel);
     if (!finding && status)
         finding = judge_mismatch(scope, evidence, status);
-    return finding ? finding : judge_access(scope, evidence, status);
+    if (!finding)
+        finding = judge_access(scope, evidence, status);
+    return finding;
 }
 
-void judge_failed_start(struct scope scope, struct driver_evidence evidence, const struct step *start)
+static bool cuinit_returned_error(const struct step *start)
 {
-    bool has_status = step_succeeded(start) ||
-                      (start->outcome == OUTCOME_CUDA_CALL_FAILED && text_equal(start->call, "cuInit"));
-    struct finding *finding = has_status ? judge_status(scope, evidence, start->status) : NULL;
+    return start->outcome == OUTCOME_CUDA_CALL_FAILED && text_equal(start->call, "cuInit");
+}
+
+static void explain_start(struct report *report, struct driver_evidence evidence, const struct step *start)
+{
+    struct scope scope = check_begin(report, CHECK_DRIVER);
+    struct finding *finding = NULL;
+    if (step_succeeded(start) || cuinit_returned_error(start))
+        finding = judge_status(scope, evidence, start->status);
+
     if (!finding)
-        finding =
-            report_add(scope, start->outcome == OUTCOME_TIMED_OUT ? F_DEADLINE_PASSED : F_CUDA_INIT_FAILED,
-                       "%s", step_failure_text(start));
+        finding = report_add(scope, cause_of_failed_start(start), "%s", step_failure_text(start));
     else if (start->status)
         finding_note(finding, "%s", step_failure_text(start));
-    if (cuda_status_meaning(start->status) && start->outcome == OUTCOME_CUDA_CALL_FAILED)
-        finding_note(finding, "that code usually means that %s", cuda_status_meaning(start->status));
-    note_step_output(with_evidence(finding, evidence), start);
+
+    note_driver(finding, evidence);
+    note_step_output(finding, start);
+}
+
+void judge_failed_start(struct report *report, struct driver_evidence evidence, const struct step *start)
+{
+    struct report *trial = report_new_trial(report);
+    explain_start(trial, evidence, start);
+
+    if (spec_admits_gpu_count(report->spec, 0) && report_has_error_of(trial, EXIT_NO_DRIVER))
+        check_skip(report, CHECK_DRIVER, "this host has no GPU, which the manifest allows");
+    else
+        explain_start(report, evidence, start);
+}
+
+bool start_deserves_retry(const struct step *start)
+{
+    static const int64_t lasting[] = {CUDA_STUB_LIBRARY, CUDA_NO_DEVICE, CUDA_INVALID_DEVICE,
+                                      CUDA_DRIVER_MISMATCH, CUDA_COMPAT_UNSUPPORTED};
+    if (!cuinit_returned_error(start))
+        return start->outcome == OUTCOME_CRASHED;
+
+    array_each (status, lasting)
+        if (start->status == *status)
+            return false;
+    return true;
+}
+
+void report_retried_start(struct report *report, const struct step *failed_start)
+{
+    struct finding *finding = report_add(check_begin(report, CHECK_DRIVER), F_CUDA_INIT_RETRIED,
+                                         "%s, and a retry worked", step_failure_text(failed_start));
+    note_step_output(finding, failed_start);
 }

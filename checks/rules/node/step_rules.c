@@ -2,141 +2,162 @@
 
 #include "base/quantity.h"
 #include "nvidia/statuses.h"
+#include "rules/node/causes.h"
 
-#include <signal.h>
+const char *plural_ending(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 const char *step_failure_text(const struct step *step)
 {
-    const char *call = step->call && *step->call ? step->call : "the worker's start";
+    const char *call = "the worker's start";
+    if (step->call && *step->call)
+        call = step->call;
+
     switch (step->outcome) {
     case OUTCOME_WRONG_RESULT:
         return text_format("%s gave wrong values", call);
     case OUTCOME_CRASHED:
-    case OUTCOME_OUT_OF_MEMORY:
         return text_format("the worker %s in %s", step->detail, call);
+    case OUTCOME_OUT_OF_MEMORY:
+        return text_format("the kernel's out-of-memory killer ended the worker in %s", call);
     case OUTCOME_STALLED:
         return text_format("%s hung: it made no progress for %g s", call, step->stall_limit);
     case OUTCOME_TIMED_OUT:
         return text_format("%s had not returned at the deadline", call);
     default:
-        return text_format("%s returned %jd%s", call, (intmax_t)step->status,
-                           step->detail && *step->detail ? text_format(" (%s)", step->detail) : "");
+        break;
     }
+
+    if (step->detail && *step->detail)
+        return text_format("%s returned %jd (%s)", call, (intmax_t)step->status, step->detail);
+    return text_format("%s returned %jd", call, (intmax_t)step->status);
 }
 
 void note_step_output(struct finding *finding, const struct step *step)
 {
     if (step->outcome == OUTCOME_WRONG_RESULT)
         finding_note(finding, "%s", step->detail);
-    if (step->outcome == OUTCOME_CRASHED && step->status == SIGKILL)
-        finding_note(finding, "a SIGKILL from outside is usually the kernel's out-of-memory killer");
+    if (step->outcome == OUTCOME_CUDA_CALL_FAILED && cuda_status_meaning(step->status))
+        finding_note(finding, "that code usually means that %s", cuda_status_meaning(step->status));
+
     vec_each (line, &step->output)
         finding_note(finding, "output: %s", *line);
 }
 
-static enum finding_id cause_of(const struct step *step, enum live_test test)
+struct finding *finding_about_gpu(struct finding *finding, const struct gpu *gpu)
 {
-    enum { DRIVER = TEST_COUNT };
-    static const struct {
-        int library, status;
-        enum finding_id id;
-    } causes[] = {
-        {DRIVER, CUDA_OUT_OF_MEMORY, F_GPU_MEMORY_SHORT},
-        {DRIVER, CUDA_DEVICE_UNAVAILABLE, F_GPU_BUSY},
-        {DRIVER, CUDA_NO_BINARY_FOR_GPU, F_NO_DEVICE_CODE},
-        {DRIVER, CUDA_ECC_UNCORRECTABLE, F_ECC_ERRORS},
-        {DRIVER, CUDA_JIT_COMPILER_NOT_FOUND, F_NOT_CHECKED},
-        {DRIVER, CUDA_JIT_DISABLED, F_NOT_CHECKED},
-        {DRIVER, CUDA_SYSTEM_NOT_READY, F_FABRIC_NOT_READY},
-        {TEST_CUDNN, CUDNN_8_ALLOC_FAILED, F_GPU_MEMORY_SHORT},
-        {TEST_CUDNN, CUDNN_9_DEVICE_ALLOCATION_FAILED, F_GPU_MEMORY_SHORT},
-        {TEST_CUDNN, CUDNN_8_ARCH_MISMATCH, F_NO_DEVICE_CODE},
-        {TEST_CUDNN, CUDNN_9_ARCH_MISMATCH, F_NO_DEVICE_CODE},
-        {TEST_CUDNN, CUDNN_8_VERSION_MISMATCH, F_CUDNN_MIXED},
-        {TEST_CUDNN, CUDNN_9_VERSION_MISMATCH, F_CUDNN_MIXED},
-        {TEST_CUDNN, CUDNN_9_INCOMPATIBLE_DRIVER, F_DRIVER_TOO_OLD},
-        {TEST_CUDNN, CUDNN_8_PREREQUISITE_MISSING, F_CUDNN_INCOMPLETE},
-        {TEST_CUDNN, CUDNN_9_SUBLIBRARY_LOADING_FAILED, F_CUDNN_INCOMPLETE},
-        {TEST_CUDNN, CUDNN_9_INCOMPATIBLE_CUDART, F_CUDNN_INCOMPLETE},
-        {TEST_CUDNN, CUDNN_9_PREREQUISITE_MISSING, F_CUDNN_INCOMPLETE},
-        {TEST_CUDNN, CUDNN_9_SUBLIBRARY_UNAVAILABLE, F_CUDNN_INCOMPLETE},
-        {TEST_CUBLAS, CUBLAS_ALLOC_FAILED, F_GPU_MEMORY_SHORT},
-        {TEST_CUBLAS, CUBLAS_ARCH_MISMATCH, F_NO_DEVICE_CODE},
-    };
-    static const enum finding_id by_test[TEST_COUNT] = {F_CUDA_TEST_FAILED, F_CUDNN_TEST_FAILED,
-                                                        F_CUBLAS_TEST_FAILED, F_CUBLAS_TEST_FAILED,
-                                                        F_NCCL_TEST_FAILED};
-    int library = step->outcome == OUTCOME_CUDA_CALL_FAILED ? DRIVER
-                  : step->outcome == OUTCOME_CALL_FAILED    ? (int)test
-                                                            : -1;
-    array_each (cause, causes)
-        if (cause->library == library && cause->status == step->status)
-            return cause->id;
-    return step->outcome == OUTCOME_TIMED_OUT ? F_DEADLINE_PASSED : by_test[test];
+    finding_note(finding, "GPU %d: %s, %s", gpu->index, gpu->name, gpu_full_uuid(gpu));
+    return finding_on_gpu(finding, gpu->index);
 }
 
-static void note_holders(struct finding *finding, const struct gpu *gpu)
+void note_memory_held(struct finding *finding, const struct gpu *gpu)
 {
-    int64_t free_memory = step_number(gpu->attach, "free_memory", gpu->index, -1);
-    uint64_t held =
-        gpu->held_by_others || free_memory < 0 ? gpu->held_by_others : gpu->memory - (uint64_t)free_memory;
-    if (held)
-        finding_note(finding, "GPU %d: other processes hold about %s of its %s", gpu->index, size_text(held),
-                     size_text(gpu->memory));
+    if (gpu->held_by_others)
+        finding_note(finding, "GPU %d: other processes hold about %s of its %s", gpu->index,
+                     size_text(gpu->held_by_others), size_text(gpu->memory));
+}
+
+bool gpu_has_finding(const struct report *report, const struct gpu *gpu, enum finding_id id)
+{
+    vec_each (finding, &report->findings)
+        vec_each (index, &(*finding)->gpus)
+            if ((*finding)->id == id && *index == gpu->index)
+                return true;
+    return false;
+}
+
+static bool lies_in_the_libraries(enum finding_id cause)
+{
+    return catalogue[cause].exit_code == EXIT_LIBRARIES || cause == F_DRIVER_TOO_OLD ||
+           cause == F_NO_DEVICE_CODE;
+}
+
+static bool spares_other_gpus(enum finding_id cause)
+{
+    return catalogue[cause].exit_code == EXIT_GPU_IN_USE || cause == F_NO_DEVICE_CODE;
+}
+
+static struct scope scope_of_failure(struct scope scope, enum finding_id cause, const struct step *step,
+                                     struct step_context context)
+{
+    if (!lies_in_the_libraries(cause)) {
+        scope.confidence = CONFIDENCE_CERTAIN;
+        scope.doubt = NULL;
+    }
+
+    /* Faulty memory is the GPU's fault, whichever test met it and however the job is set up. */
+    if (cause == F_ECC_ERRORS)
+        scope.circumstances = 0;
+
+    bool has_hung = step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED;
+    if (has_hung && context.may_be_compiling)
+        scope = scope_with(scope, MAY_BE_COMPILING_PTX);
+    if (context.gpu_is_dispensable && spares_other_gpus(cause))
+        scope = scope_with(scope, ANOTHER_GPU_SUFFICES);
+    if (step->outcome == OUTCOME_WRONG_RESULT)
+        scope = scope_with(scope, RESULT_IS_WRONG);
+    return scope;
+}
+
+static void note_cause(struct finding *finding, const struct gpu *gpu, const struct step *step)
+{
+    int64_t runtime = step_number(step, FACT_CUDNN_RUNTIME, 0, 0);
+
+    if (finding->id == F_GPU_MEMORY_SHORT)
+        note_memory_held(finding, gpu);
+    if (finding->id == F_CUDNN_TEST_FAILED)
+        finding_note(finding, "GPU %d had %s of memory free", gpu->index, size_text(gpu->free_memory));
+    if (finding->id == F_DRIVER_TOO_OLD && runtime)
+        finding_note(finding, "this cuDNN holds the runtime of CUDA %s, and the driver supports CUDA %s",
+                     version_text(cuda_version_of(runtime)),
+                     version_text(cuda_version_of(step_number(gpu->start, FACT_DRIVER_API, 0, 0))));
+}
+
+static struct finding *report_unchecked(struct scope scope, const struct gpu *gpu,
+                                        enum requirement requirement, const char *reason)
+{
+    scope.confidence = CONFIDENCE_CERTAIN; /* Whatever the job loads, the test did not run. */
+    return finding_on_gpu(check_cannot(scope, requirement, "%s", reason), gpu->index);
 }
 
 struct finding *judge_step(struct scope scope, const struct gpu *gpu, const struct step *step,
                            struct step_context context)
 {
     if (step->outcome == OUTCOME_UNCHECKED)
-        return finding_on_gpu(check_cannot(scope, context.requirement, "%s", step->detail), gpu->index);
+        return report_unchecked(scope, gpu, context.requirement, step->detail);
     if (!step_failed(step))
         return NULL;
-    enum finding_id id = cause_of(step, context.test);
-    if (id == F_NOT_CHECKED)
-        return finding_on_gpu(check_cannot(scope, context.requirement, "the driver cannot compile PTX: %s",
-                                           step_failure_text(step)),
-                              gpu->index);
 
-    if (context.gpu_is_dispensable &&
-        (id == F_GPU_MEMORY_SHORT || id == F_GPU_BUSY || id == F_NO_DEVICE_CODE))
-        scope = scope_with(scope, ANOTHER_GPU_SUFFICES);
-    if (context.may_be_compiling && (step->outcome == OUTCOME_TIMED_OUT || step->outcome == OUTCOME_STALLED))
-        scope = scope_with(scope, MAY_BE_COMPILING_PTX);
-    if (step->outcome == OUTCOME_WRONG_RESULT)
-        scope = scope_with(scope, RESULT_IS_WRONG);
+    const char *failure = step_failure_text(step);
+    enum finding_id cause = cause_of_failure(step, gpu, context.test);
+    if (cause == F_NOT_CHECKED)
+        return report_unchecked(scope, gpu, context.requirement,
+                                text_format("the driver cannot compile PTX: %s", failure));
 
-    struct finding *finding =
-        finding_on_gpu(report_add(scope, id, "%s", step_failure_text(step)), gpu->index);
-    finding_note(finding, "GPU %d: %s, GPU-%s", gpu->index, gpu->name, gpu->uuid);
-    note_step_output(finding, step);
-    int64_t free_memory = step_number(gpu->attach, "free_memory", gpu->index, -1);
-    if (id == F_GPU_MEMORY_SHORT)
-        note_holders(finding, gpu);
-    else if (id == F_CUDNN_TEST_FAILED && free_memory >= 0)
-        finding_note(finding, "GPU %d had %s of memory free", gpu->index, size_text((uint64_t)free_memory));
-
+    struct finding *finding = report_add(scope_of_failure(scope, cause, step, context), cause, "%s", failure);
+    note_step_output(finding_about_gpu(finding, gpu), step);
+    note_cause(finding, gpu, step);
     return finding;
 }
 
-bool gpu_is_available(const struct gpu *gpu, const struct spec *spec)
+/* Freeing a GPU can take the driver a long time. Only a worker that had hung before shows a fault. */
+void judge_leftover_workers(struct report *report, const worker_vec *workers)
 {
-    return step_succeeded(gpu->attach) &&
-           (uint64_t)step_number(gpu->attach, "free_memory", gpu->index, 0) >= spec->gpu_free_memory.bytes;
-}
+    size_t hung = 0;
+    size_t slow = 0;
+    vec_each (worker, workers) {
+        if ((*worker)->pid && (*worker)->has_hung)
+            hung++;
+        else if ((*worker)->pid)
+            slow++;
+    }
 
-void judge_free_memory(struct scope scope, const struct gpu *gpu, const struct spec *spec,
-                       bool gpu_is_dispensable)
-{
-    if (!step_succeeded(gpu->attach) || gpu_is_available(gpu, spec))
-        return;
-    struct finding *finding = report_add(scope, F_GPU_MEMORY_SHORT,
-                                         "less GPU memory is free than the %s that the manifest asks for",
-                                         size_text(spec->gpu_free_memory.bytes));
-    finding_note(finding_on_gpu(finding, gpu->index), "GPU %d: %s is free", gpu->index,
-                 size_text((uint64_t)step_number(gpu->attach, "free_memory", gpu->index, 0)));
-    note_holders(finding, gpu);
-    finding_expected_at(finding, spec->gpu_free_memory.place);
-    if (gpu_is_dispensable)
-        finding_mark(finding, ANOTHER_GPU_SUFFICES);
+    if (hung)
+        report_add(check_begin(report, CHECK_GPUS), F_WORKER_STUCK, "%zu worker%s did not die of SIGKILL",
+                   hung, plural_ending(hung));
+    else if (slow)
+        report_add(check_begin(report, CHECK_GPUS), F_WORKER_SLOW_TO_EXIT,
+                   "%zu worker%s had not exited at the deadline", slow, plural_ending(slow));
 }

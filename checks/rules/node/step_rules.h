@@ -1,9 +1,9 @@
-/* What a worker's step on one GPU means. The exit code follows the cause, not the stage. */
+/* What a worker's step on one GPU means. */
 #pragma once
 
 #include "live/gpu.h"
+#include "live/worker_pool.h"
 #include "verdict/report.h"
-#include "verdict/spec.h"
 
 struct step_context {
     enum live_test test;
@@ -12,14 +12,21 @@ struct step_context {
     bool gpu_is_dispensable;
 };
 
-/* Returns the finding, or NULL if the step passed or an earlier failure accounts for it. */
+/* Returns the finding, or NULL if the step passed or an earlier failure accounts for it. The confidence of
+ * SCOPE counts only where the cause lies in the job's libraries. */
 struct finding *judge_step(struct scope scope, const struct gpu *gpu, const struct step *step,
                            struct step_context context);
-void judge_free_memory(struct scope scope, const struct gpu *gpu, const struct spec *spec,
-                       bool gpu_is_dispensable);
-/* Whether the GPU gave a context with the free memory that the manifest asks for. */
-bool gpu_is_available(const struct gpu *gpu, const struct spec *spec);
+
+/* WORKERS have been dismissed, and waited for until the deadline. */
+void judge_leftover_workers(struct report *report, const worker_vec *workers);
 
 /* "cuInit returned 100 (CUDA_ERROR_NO_DEVICE)" */
 const char *step_failure_text(const struct step *step);
 void note_step_output(struct finding *finding, const struct step *step);
+
+/* Puts the finding on the GPU, with its name and UUID as evidence. Returns FINDING. */
+struct finding *finding_about_gpu(struct finding *finding, const struct gpu *gpu);
+void note_memory_held(struct finding *finding, const struct gpu *gpu);
+bool gpu_has_finding(const struct report *report, const struct gpu *gpu, enum finding_id id);
+/* "s", unless COUNT is 1. */
+const char *plural_ending(size_t count);

@@ -48,6 +48,10 @@
       "The driver starts and sees no GPU, for none of the reasons that cudagate can tell apart.", \
       "`no CUDA-capable device is detected` (error 100).", \
       "Run nvidia-smi on the host, and look for NVRM lines in its kernel log. Docker: check --gpus. Kubernetes: check the device plugin on this node.") \
+    X(DRIVER_BLOCKED, "driver-blocked", EXIT_NO_DRIVER, ERROR, \
+      "The driver is there, but a sandbox, a limit on threads or open files, or a missing vGPU licence keeps it from working.", \
+      "`OS call failed or operation not supported on this OS` (304), `device doesn't have valid Grid license` (102).", \
+      "Docker: raise --pids-limit and --ulimit nofile, and try the default seccomp profile. Kubernetes: check the pod's seccompProfile and runtimeClassName. For a vGPU, check its licence with `nvidia-smi -q`.") \
     X(GPU_COUNT, "gpu-count", EXIT_GPUS_UNFIT, ERROR, \
       "The number of GPUs is not what the manifest says, or is one where the NCCL test is required.", \
       "`invalid device ordinal`, or a rendezvous that never completes.", \
@@ -60,10 +64,22 @@
       "A GPU has less memory than the manifest asks for.", \
       "`CUDA out of memory`.", \
       "Run on a larger GPU. Kubernetes: select nodes by nvidia.com/gpu.memory.") \
+    X(NVLINKS_FEW, "nvlinks-few", EXIT_GPUS_UNFIT, ERROR, \
+      "A GPU has fewer NVLinks than the manifest's `gpus.nvlinks`, even counting those that are down.", \
+      "Collectives that run at the speed of PCIe.", \
+      "Run on another kind of node. Kubernetes: select nodes by nvidia.com/gpu.product.") \
+    X(GPU_SPEED, "gpu-speed", EXIT_GPUS_UNFIT, ERROR, \
+      "A GPU is below a floor of `smoke.speed`, and no GPU of its model on this node meets it.", \
+      "A job that runs more slowly than planned.", \
+      "Run on a faster GPU, or lower the floor. If other nodes of this kind meet it, check this node's power limit and cooling.") \
     X(HOST_MEMORY_LOW, "host-memory-low", EXIT_HOST_UNFIT, ERROR, \
       "The container's memory limit, or the machine's RAM, is below the manifest's `host.memory`.", \
       "`Killed`, and exit code 137.", \
       "Docker: raise --memory. Kubernetes: raise resources.limits.memory. Or use a larger machine.") \
+    X(HOST_MEMORY_SHORT, "host-memory-short", EXIT_HOST_UNFIT, ERROR, \
+      "A test ran out of the host's memory: the kernel killed its process, or a limit refused it more.", \
+      "`Killed` and exit code 137, or `out of memory` from an idle GPU.", \
+      "Docker: raise --memory. Kubernetes: raise resources.limits.memory. Lift any `ulimit -v`, since CUDA reserves a very large address space.") \
     X(SHM_LOW, "shm-low", EXIT_HOST_UNFIT, ERROR, \
       "/dev/shm is smaller than the manifest's `host.shm`.", \
       "`Bus error` in a data loader, `No space left on device` from NCCL.", \
@@ -75,7 +91,11 @@
     X(MEMLOCK_LOW, "memlock-low", EXIT_HOST_UNFIT, ERROR, \
       "The limit on locked memory is below the manifest's `host.memlock`. With RDMA devices, a small limit is a warning by itself.", \
       "`ibv_reg_mr failed: Cannot allocate memory`.", \
-      "Docker: --ulimit memlock=-1. Kubernetes: add IPC_LOCK to securityContext.capabilities, or set LimitMEMLOCK on the container runtime.") \
+      "Docker: --ulimit memlock=-1. Kubernetes: set LimitMEMLOCK on the container runtime or, for a job that runs as root, add IPC_LOCK to securityContext.capabilities.") \
+    X(RDMA_PORTS_FEW, "rdma-ports-few", EXIT_HOST_UNFIT, ERROR, \
+      "The container has fewer RDMA ports of the right rate than the manifest's `host.rdma` asks for.", \
+      "NCCL falls back to TCP sockets, or shares one port between several GPUs.", \
+      "Docker: add --device /dev/infiniband. Kubernetes: request the cluster's RDMA resource in resources.limits. Or run on another kind of node.") \
     X(OOM_KILLED, "oom-killed", EXIT_HOST_UNFIT, WARNING, \
       "Under --supervise: the kernel's out-of-memory killer ended the job or one of its processes. The exit code stays the job's.", \
       "`Killed`, and exit code 137.", \
@@ -84,14 +104,26 @@
       "Other processes hold so much of a GPU's memory that the tests, or the manifest's `gpus.free_memory`, do not fit.", \
       "`CUDA out of memory`, CUDNN_STATUS_ALLOC_FAILED, `No algorithm worked!`.", \
       "End the processes that nvidia-smi lists on the host, or use another GPU.") \
+    X(GPU_MEMORY_HELD, "gpu-memory-held", EXIT_GPU_IN_USE, WARNING, \
+      "Other processes hold most of the memory of a GPU that the job may use.", \
+      "`CUDA out of memory`, some time after the start.", \
+      "End the processes that nvidia-smi lists on the host. If the GPU is shared on purpose, declare the job's need as gpus.free_memory.") \
     X(GPU_BUSY, "gpu-busy", EXIT_GPU_IN_USE, ERROR, \
-      "A GPU is in exclusive-process mode and taken, or in prohibited mode.", \
+      "A GPU is in exclusive-process mode and taken, or in prohibited mode, or another process keeps it below a floor of `smoke.speed`.", \
       "`CUDA-capable device(s) is/are busy or unavailable` (46).", \
       "End the process that holds it, or use another GPU.") \
+    X(MPS_UNAVAILABLE, "mps-unavailable", EXIT_GPU_IN_USE, ERROR, \
+      "The GPU is shared through MPS, and its daemon is down, is not ready or has reached its limit of clients.", \
+      "`MPS client failed to connect to the MPS control daemon or the MPS server` (805), and errors 806 to 810.", \
+      "Start nvidia-cuda-mps-control, or end some of its clients. Check CUDA_MPS_PIPE_DIRECTORY. Docker: add --ipc=host.") \
     X(CUDA_INIT_FAILED, "cuda-init-failed", EXIT_CUDA_FAILED, ERROR, \
       "The driver failed or crashed as it started.", \
       "`CUDA driver initialization failed`, `CUDA unknown error`.", \
       "Look for Xid and NVRM lines in the host's kernel log. Reset the GPU, or reboot the node.") \
+    X(CUDA_INIT_RETRIED, "cuda-init-retried", EXIT_CUDA_FAILED, WARNING, \
+      "The driver failed to start once, and started at the second try.", \
+      "A job that now and then fails with `CUDA driver initialization failed`.", \
+      "If it recurs on this node, look for NVRM lines in the host's kernel log, and run nvidia-persistenced.") \
     X(CUDA_TEST_FAILED, "cuda-test-failed", EXIT_CUDA_FAILED, ERROR, \
       "A GPU could not make a context, or a small kernel failed or gave wrong values.", \
       "`unspecified launch failure`, `an illegal memory access was encountered`, or a loss that turns to NaN.", \
@@ -105,9 +137,17 @@
       "`Unable to determine the device handle for GPU`, Xid 79.", \
       "Take the node out of service and reboot it. If it recurs, have the GPU replaced.") \
     X(ECC_ERRORS, "ecc-errors", EXIT_UNHEALTHY, ERROR, \
-      "A GPU had uncorrected memory errors during the test, or the driver says that it needs a reset.", \
+      "A GPU had uncorrected memory errors during the test, or had them earlier and now needs a reset.", \
       "`uncorrectable ECC error encountered` (214), Xid 48 or 95.", \
       "Drain the node, and reset the GPU with `nvidia-smi -r`.") \
+    X(GPU_NEEDS_RESET, "gpu-needs-reset", EXIT_UNHEALTHY, ERROR, \
+      "The driver asks for a reset of the GPU or a reboot of the node, as after a firmware time-out or a fatal NVLink error.", \
+      "`GPU requires reset` in nvidia-smi, Xid 119 or 154, or a job that hangs.", \
+      "Drain the node, and reset the GPU with `nvidia-smi -r`. Reboot the node if the driver asks for that.") \
+    X(GPU_MEMORY_FAULTY, "gpu-memory-faulty", EXIT_UNHEALTHY, ERROR, \
+      "A GPU's memory cannot be repaired, or its SRAM has had more errors than NVIDIA's threshold for replacement.", \
+      "Recurring ECC errors, Xid 48 or 95.", \
+      "Take the node out of service, and have the GPU replaced.") \
     X(ROW_REMAP_FAILED, "row-remap-failed", EXIT_UNHEALTHY, ERROR, \
       "A GPU could not replace a faulty row of its memory.", \
       "Recurring ECC errors, Xid 64.", \
@@ -116,6 +156,30 @@
       "The NVSwitch fabric is not set up. Usually Fabric Manager is not running, or is not of the driver's version.", \
       "`system not yet initialized` (802).", \
       "Docker: on the host, `systemctl start nvidia-fabricmanager`. Kubernetes: do that on the node, or restart the GPU Operator's driver pod.") \
+    X(FABRIC_UNHEALTHY, "fabric-unhealthy", EXIT_UNHEALTHY, ERROR, \
+      "The NVLink fabric reports a bad route, a recovery in progress or a wrong configuration.", \
+      "Collectives that hang, or `uncorrectable NVLink error detected` (220).", \
+      "Drain the node, and read the Fabric section of `nvidia-smi -q` and Fabric Manager's log.") \
+    X(NVLINK_DOWN, "nvlink-down", EXIT_UNHEALTHY, ERROR, \
+      "A GPU has the NVLinks that `gpus.nvlinks` asks for, and some are down. Without that key, fewer active links than the GPU's siblings have is a warning.", \
+      "Slow collectives, with no error: NCCL goes round a dead link.", \
+      "Drain the node, look at `nvidia-smi nvlink -s`, and reset the GPUs. On PCIe cards, check the bridge.") \
+    X(RDMA_PORT_DOWN, "rdma-port-down", EXIT_UNHEALTHY, ERROR, \
+      "Ports that `host.rdma` needs are there, and down. Without that key, a port that NCCL_IB_HCA names and that is down is a warning.", \
+      "Slow collectives, with no error: NCCL skips a dead port.", \
+      "Drain the node, and check the port with `ibstat`, then its cable and its switch.") \
+    X(GPU_SLOW, "gpu-slow", EXIT_UNHEALTHY, ERROR, \
+      "A GPU is below a floor of `smoke.speed` that others of its model meet. With no floor, a GPU far below the median of its model is a warning.", \
+      "One slow rank that holds back the rest.", \
+      "Drain the node, and compare the GPU's clocks, power limit and PCIe link with its siblings' in `nvidia-smi -q`.") \
+    X(RDMA_PORT_SLOW, "rdma-port-slow", EXIT_UNHEALTHY, WARNING, \
+      "A port that NCCL_IB_HCA names runs at a lower rate than the others that it names.", \
+      "Collectives that run at the speed of the slowest port.", \
+      "Check the port's cable. If it is a management port, take it out of NCCL_IB_HCA.") \
+    X(FABRIC_DEGRADED, "fabric-degraded", EXIT_UNHEALTHY, WARNING, \
+      "The NVLink fabric has lost some of its bandwidth, or the driver asks for peer-to-peer traffic to be drained.", \
+      "Slow or failing transfers between GPUs.", \
+      "When the node is idle, read `nvidia-smi -q` and Fabric Manager's log.") \
     X(ECC_HISTORY, "ecc-history", EXIT_UNHEALTHY, WARNING, \
       "A GPU has had uncorrected memory errors since its last reset, and none during the test.", \
       "Nothing, if they were contained.", \
@@ -129,17 +193,25 @@
       "One slow rank that holds back the rest.", \
       "Check the node's cooling and power.") \
     X(PCIE_NARROW, "pcie-narrow", EXIT_UNHEALTHY, WARNING, \
-      "A GPU's PCIe link uses fewer lanes than it has.", \
+      "A GPU's PCIe link uses fewer lanes than it has, even while the GPU is at work.", \
       "Slow transfers between host and GPU.", \
       "Check the slot and the riser; some boards are wired that way.") \
+    X(PCIE_REPLAYS, "pcie-replays", EXIT_UNHEALTHY, WARNING, \
+      "A GPU's PCIe link had to send packets again far more often than a sound link does.", \
+      "Slow transfers, and in time a GPU that falls off the bus.", \
+      "Have the GPU and its riser reseated.") \
     X(DEADLINE_PASSED, "deadline-passed", EXIT_DEADLINE, ERROR, \
       "A call, or the reading of a file, did not return before the deadline.", \
       "A job that hangs before it prints anything.", \
       "Suspect the node. If it is only slow, as with a cold disk or many GPUs, raise --timeout.") \
     X(WORKER_STUCK, "worker-stuck", EXIT_DEADLINE, ERROR, \
-      "A worker is stuck inside the driver and outlived SIGKILL, so its GPU is not free.", \
+      "A worker hung inside the driver and outlived SIGKILL, so its GPU is not free.", \
       "Processes that cannot be killed, and an nvidia-smi that hangs.", \
       "Drain the node and reboot it.") \
+    X(WORKER_SLOW_TO_EXIT, "worker-slow-to-exit", EXIT_DEADLINE, WARNING, \
+      "A test had ended, but at the deadline the driver was still freeing its GPU.", \
+      "A job that waits at its start, or finds a GPU in exclusive-process mode still taken.", \
+      "Run nvidia-persistenced on the host, or raise --timeout.") \
     X(CUBLAS_TEST_FAILED, "cublas-test-failed", EXIT_CUBLAS_FAILED, ERROR, \
       "A small matrix product failed, crashed or gave wrong values.", \
       "CUBLAS_STATUS_EXECUTION_FAILED, CUBLAS_STATUS_NOT_INITIALIZED.", \

@@ -1,0 +1,176 @@
+#include "gate/live_driver.h"
+
+#include "base/clock.h"
+#include "base/trace.h"
+#include "nvidia/statuses.h"
+#include "rules/fit/driver_rules.h"
+#include "rules/node/no_gpu_rules.h"
+
+#include <sys/param.h>
+
+enum { MAX_GUESS = 16 };
+
+static int guess_gpu_count(const struct live *live)
+{
+    size_t count = live->gate->host.kernel.permitted_gpu_nodes;
+    const char *visible = live_visible_devices(live);
+
+    if (visible) {
+        size_t listed = text_words(visible, ",").count;
+        if (count == 0 || listed < count)
+            count = listed;
+    }
+    return (int)MIN(count, MAX_GUESS);
+}
+
+static size_t guess_worker_count(const struct live *live)
+{
+    const struct gate *gate = live->gate;
+    if (report_is_blocked(gate->report) || !plan_needs_contexts(&live->plan, gate->request.spec))
+        return 1;
+
+    int gpus = guess_gpu_count(live);
+    size_t ours = 0;
+    for (int index = 0; index < gpus; index++)
+        if (layout_owns_gpu(&gate->request.layout, index, gpus))
+            ours++;
+    return MAX(ours, 1);
+}
+
+static struct worker *start_worker(struct gate *gate, enum wire_listing listing)
+{
+    struct worker *worker = pool_add(gate->pool, &gate->command.environment);
+    (void)queue_driver_start(gate, worker, listing);
+    return worker;
+}
+
+/* Returns the step of the one that lists the GPUs. */
+static struct step *start_workers(struct live *live)
+{
+    size_t count = guess_worker_count(live);
+    trace("starting the driver in %zu processes at once", count);
+
+    vec_push(&live->spare_workers, start_worker(live->gate, WIRE_LIST_GPUS));
+    while (live->spare_workers.count < count)
+        vec_push(&live->spare_workers, start_worker(live->gate, WIRE_LIST_NOTHING));
+    return live->spare_workers.items[0]->steps.items[0];
+}
+
+struct worker *take_worker(struct live *live)
+{
+    worker_vec *spares = &live->spare_workers;
+    if (spares->count == 0)
+        return start_worker(live->gate, WIRE_LIST_NOTHING);
+
+    /* The oldest first: it alone is known to have started. */
+    struct worker *worker = spares->items[0];
+    spares->count--;
+    spares->items[0] = spares->items[spares->count];
+    return worker;
+}
+
+void drop_spare_workers(struct live *live)
+{
+    vec_each (worker, &live->spare_workers)
+        worker_dismiss(*worker);
+    live->spare_workers.count = 0;
+}
+
+static const struct step *await_listing(struct live *live, struct step *start)
+{
+    struct gate *gate = live->gate;
+    (void)pool_wait_for(gate->pool, start, "starting the driver");
+    if (!start_deserves_retry(start) || clock_now() >= gate->pool->deadline)
+        return start;
+
+    /* A process whose cuInit has failed cannot call it again. */
+    drop_spare_workers(live);
+    struct step *retry = start_workers(live);
+    (void)pool_wait_for(gate->pool, retry, "starting the driver again");
+    if (!step_succeeded(retry))
+        return start;
+
+    report_retried_start(gate->report, start);
+    return retry;
+}
+
+static void explain_no_gpu(struct live *live, const struct step *start)
+{
+    struct gate *gate = live->gate;
+    if (start->outcome != OUTCOME_TIMED_OUT)
+        health_watch_wait(&live->health);
+
+    struct driver_evidence evidence = {
+        .files = &gate->stack.driver,
+        .kernel = &gate->host.kernel,
+        .visible_devices = live_visible_devices(live),
+        .health = health_watch_first(&live->health),
+        .address_space = gate->host.address_space,
+        .command = &gate->command,
+    };
+    judge_failed_start(gate->report, evidence, start);
+}
+
+/* WSL2, Jetson and gVisor have no /proc/driver/nvidia/version. */
+static const char *find_driver_version(const struct live *live)
+{
+    const struct gate *gate = live->gate;
+    const struct driver_file *loaded = &gate->stack.driver.loaded;
+    if (gate->driver_version)
+        return gate->driver_version;
+
+    health_watch_wait_sparingly(&live->health);
+    const char *version = step_text(health_watch_first(&live->health), FACT_DRIVER_VERSION, 0);
+    if (!version && !loaded->is_compat && !gate->host.kernel.is_jetson)
+        return loaded->version;
+    return version;
+}
+
+static void judge_fit(struct scope scope, const struct gate *gate)
+{
+    const struct driver_file *loaded = &gate->stack.driver.loaded;
+    struct driver_offer offer = {
+        .version = gate->driver_version,
+        .cuda = gate->driver_cuda,
+        .through_compat = loaded->is_compat && !text_equal(loaded->version, gate->driver_version),
+    };
+    enum driver_support support = judge_driver_fit(scope, &gate->stack, offer);
+
+    struct version needed = stack_cuda(&gate->stack);
+    if (needed.count)
+        check_remark(scope, "%s for CUDA %s", driver_support_text(support), version_text(needed));
+}
+
+bool start_driver(struct live *live)
+{
+    struct gate *gate = live->gate;
+    const struct spec *spec = gate->request.spec;
+    double started = clock_now();
+
+    struct step *first_start = start_workers(live);
+    if (gate->stack.driver.nvml)
+        live->health = health_watch_start(gate->pool, &gate->command.environment, gate->stack.driver.nvml);
+    const struct step *start = await_listing(live, first_start);
+
+    struct scope scope = check_begin(gate->report, CHECK_DRIVER);
+    gate->report->checks[CHECK_DRIVER].seconds = clock_now() - started;
+    gate->driver_cuda = cuda_version_of(step_number(start, FACT_DRIVER_API, 0, 0));
+    if (start->outcome == OUTCOME_UNCHECKED) {
+        check_cannot(scope, REQUIRED_IF_DRIVER_IS_NEEDED, "%s", start->detail);
+        judge_driver_version(scope, spec, gate->driver_version);
+        return false;
+    }
+
+    if (step_succeeded(start))
+        gate->gpus = gpus_listed_by(start);
+    if (gate->gpus.count == 0) {
+        explain_no_gpu(live, start);
+        return false;
+    }
+
+    gate->driver_version = find_driver_version(live);
+    if (!spec->is_node_only)
+        judge_fit(scope, gate);
+    judge_driver_version(scope, spec, gate->driver_version);
+    return true;
+}

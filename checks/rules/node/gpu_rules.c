@@ -1,0 +1,95 @@
+#include "rules/node/gpu_rules.h"
+
+#include "base/quantity.h"
+#include "rules/node/host_rules.h"
+#include "rules/node/step_rules.h"
+
+/* CUDA_VISIBLE_DEVICES can hide GPUs, or bring back those that it hides now. */
+static bool another_choice_may_fit(const struct spec *spec, size_t count,
+                                   const struct environment *environment)
+{
+    for (size_t fewer = 1; fewer < count; fewer++)
+        if (spec_admits_gpu_count(spec, fewer))
+            return true;
+    return environment_get(environment, "CUDA_VISIBLE_DEVICES") != NULL;
+}
+
+void judge_gpu_count(struct scope scope, size_t count, const struct command *command)
+{
+    const struct spec *spec = scope.report->spec;
+    if (spec_admits_gpu_count(spec, count))
+        return;
+    if (command->may_set_gpu_variables && another_choice_may_fit(spec, count, &command->environment))
+        scope = scope_with(scope, UNSEEN_SETTING_MAY_CURE);
+
+    struct finding *finding =
+        report_add(scope, F_GPU_COUNT, "the container has %zu GPU%s, and the manifest expects %s", count,
+                   plural_ending(count), spec->gpu_count.constraint.text);
+    finding_expected_at(finding, spec->gpu_count.place);
+}
+
+void judge_gpu_kind(struct scope scope, const struct gpu *gpu)
+{
+    const struct spec *spec = scope.report->spec;
+    judge_capability(scope, spec, gpu->capability, gpu->index);
+    if (!spec->gpu_memory.is_set || is_nearly_enough(gpu->memory, &spec->gpu_memory))
+        return;
+
+    struct finding *finding =
+        report_add(scope, F_GPU_MEMORY, "%s has %s of memory, and the manifest asks for %s", gpu->name,
+                   size_text(gpu->memory), size_text(spec->gpu_memory.bytes));
+    finding_expected_at(finding_on_gpu(finding, gpu->index), spec->gpu_memory.place);
+}
+
+static uint64_t free_memory_needed(const struct gpu *gpu, const struct spec *spec)
+{
+    if (spec->gpu_free_share.is_set)
+        return (uint64_t)((double)gpu->memory * spec->gpu_free_share.value);
+    return spec->gpu_free_memory.bytes;
+}
+
+bool gpu_is_available(const struct gpu *gpu, const struct spec *spec)
+{
+    return step_succeeded(gpu->attach) && gpu->free_memory >= free_memory_needed(gpu, spec);
+}
+
+static void report_too_little_free(struct scope scope, const struct gpu *gpu)
+{
+    const struct spec *spec = scope.report->spec;
+    const char *needed = size_text(spec->gpu_free_memory.bytes);
+    const char *place = spec->gpu_free_memory.place;
+    if (spec->gpu_free_share.is_set) {
+        needed = text_format("%g%%", spec->gpu_free_share.value * 100);
+        place = spec->gpu_free_share.place;
+    }
+
+    struct finding *finding = report_add(
+        scope, F_GPU_MEMORY_SHORT, "less GPU memory is free than the %s that the manifest asks for", needed);
+    finding_note(finding, "GPU %d: %s is free", gpu->index, size_text(gpu->free_memory));
+    note_memory_held(finding, gpu);
+    finding_expected_at(finding_on_gpu(finding, gpu->index), place);
+}
+
+static bool deserves_warning(const struct gpu *gpu, const struct report *report)
+{
+    const struct spec *spec = report->spec;
+    if (spec->gpu_free_memory.is_set || spec->gpu_free_share.is_set)
+        return false;
+
+    return gpu->use != GPU_IS_NOT_USED && gpu_is_mostly_held(gpu) &&
+           !gpu_has_finding(report, gpu, F_GPU_MEMORY_SHORT);
+}
+
+void judge_free_memory(struct scope scope, const struct gpu *gpu)
+{
+    if (!step_succeeded(gpu->attach))
+        return;
+
+    if (!gpu_is_available(gpu, scope.report->spec)) {
+        report_too_little_free(scope, gpu);
+    } else if (deserves_warning(gpu, scope.report)) {
+        struct finding *finding =
+            report_add(scope, F_GPU_MEMORY_HELD, "other processes hold most of the GPU's memory");
+        note_memory_held(finding_on_gpu(finding, gpu->index), gpu);
+    }
+}

@@ -1,0 +1,82 @@
+#include "rules/node/measurements.h"
+
+#include "base/trace.h"
+
+#include <sys/param.h>
+
+static void measure(struct report *report, const struct gpu *gpu, const char *name, double value,
+                    const char *unit)
+{
+    report_measure(report,
+                   (struct measurement){.name = name, .gpu = gpu->index, .value = value, .unit = unit});
+}
+
+static void measure_readings(struct report *report, const struct gpu *gpu, struct readings readings)
+{
+    static const struct {
+        const char *fact;
+        const char *name;
+    } counts[] = {
+        {FACT_UNCORRECTED_ERRORS, "ecc_uncorrected_errors"},
+        {FACT_REMAP_IS_PENDING, "row_remap_pending"},
+        {FACT_REMAP_HAS_FAILED, "row_remap_failed"},
+        {FACT_SRAM_IS_PAST_THRESHOLD, "sram_threshold_exceeded"},
+        {FACT_MEMORY_IS_UNREPAIRABLE, "memory_unrepairable"},
+        {FACT_RECOVERY_ACTION, "recovery_action"},
+        {FACT_SLOWDOWN_REASONS, "clock_event_reasons"},
+        {FACT_PERFORMANCE_STATE, "performance_state"},
+        {FACT_PCIE_WIDTH, "pcie_width"},
+        {FACT_PCIE_MAX_WIDTH, "pcie_max_width"},
+        {FACT_PCIE_REPLAYS, "pcie_replays"},
+        {FACT_NVLINKS_PRESENT, "nvlinks_present"},
+        {FACT_NVLINKS_ACTIVE, "nvlinks_active"},
+        {FACT_FABRIC_STATE, "fabric_state"},
+        {FACT_FABRIC_STATUS, "fabric_status"},
+        {FACT_FABRIC_HEALTH_MASK, "fabric_health_mask"},
+    };
+
+    array_each (count, counts) {
+        const struct fact *fact = readings_find(readings, count->fact);
+        if (fact)
+            measure(report, gpu, count->name, (double)fact->value, "count");
+    }
+}
+
+static void measure_tests(struct report *report, const struct gpu *gpu)
+{
+    int64_t first_free = step_number(gpu->attach, FACT_FREE_MEMORY, gpu->index, 0);
+    int64_t least_free = first_free;
+
+    for (enum live_test test = 0; test < TEST_COUNT; test++) {
+        if (!gpu_ran_test(gpu, test))
+            continue;
+
+        const struct step *step = gpu->tests[test];
+        measure(report, gpu, text_format("smoke_%s_time", live_test_name(test)), step_seconds(step),
+                "seconds");
+        least_free = MIN(least_free, step_number(step, FACT_FREE_MEMORY, gpu->index, least_free));
+    }
+
+    double taken = (double)first_free - (double)least_free;
+    measure(report, gpu, "gpu_memory_taken", taken, "bytes");
+    trace("GPU %d: %jd bytes of %ju were free with a context, and the tests took %.0f more", gpu->index,
+          (intmax_t)first_free, (uintmax_t)gpu->memory, taken);
+}
+
+void measure_gpu(struct report *report, const struct gpu *gpu, const step_vec *readings)
+{
+    measure(report, gpu, "gpu_memory_total", (double)gpu->memory, "bytes");
+    measure_readings(report, gpu, readings_of(readings, gpu));
+    if (!step_succeeded(gpu->attach))
+        return;
+
+    measure(report, gpu, "gpu_memory_free", (double)gpu->free_memory, "bytes");
+    measure(report, gpu, "driver_start_time", step_seconds(gpu->start), "seconds");
+    measure(report, gpu, "context_time", step_seconds(gpu->attach), "seconds");
+    measure_tests(report, gpu);
+
+    if (gpu->speed.matmul_flops > 0)
+        measure(report, gpu, "matmul_rate", gpu->speed.matmul_flops, "operations_per_second");
+    if (gpu->speed.copy_bandwidth > 0)
+        measure(report, gpu, "copy_bandwidth", gpu->speed.copy_bandwidth, "bytes_per_second");
+}

@@ -1,0 +1,149 @@
+#include "rules/node/test_plan.h"
+
+#include "rules/node/step_rules.h"
+
+#include <sys/param.h>
+
+static struct planned_test skip(const char *reason)
+{
+    return (struct planned_test){.action = ACTION_SKIP, .reason = reason};
+}
+
+static struct planned_test plan_without_library(enum live_test test, enum test_action action,
+                                                const char *reason)
+{
+    if (live_test_has(test, RUNS_WITHOUT_LIBRARY))
+        return (struct planned_test){
+            .action = ACTION_RUN_CUT_DOWN,
+            .reason = text_format("the part that needs %s was left out: %s", tested_library(test), reason),
+        };
+    return (struct planned_test){.action = action, .reason = reason};
+}
+
+static bool lacks_convolutions(const struct library *cudnn, const struct environment *environment)
+{
+    enum { FIRST_MAJOR_WITH_CONFIGURATIONS = 9 };
+    return text_equal(environment_get(environment, "CUDNN_LIB_CONFIG"), "GRAPH_JIT_ONLY") &&
+           soname_version(cudnn->soname).part[0] >= FIRST_MAJOR_WITH_CONFIGURATIONS;
+}
+
+static struct planned_test plan_test(enum live_test test, const struct spec *spec, const struct stack *stack,
+                                     const struct environment *environment)
+{
+    enum smoke smoke = spec->smoke[test];
+    if (smoke == SMOKE_OFF)
+        return skip("the manifest turns it off");
+    if (smoke == SMOKE_AUTO && live_test_is_opt_in(test))
+        return skip("the manifest does not ask for it");
+    if (!tested_library(test))
+        return (struct planned_test){.action = ACTION_RUN};
+    if (smoke == SMOKE_AUTO && spec->is_node_only)
+        return skip("there is no job");
+
+    const struct library *library = stack_library(stack, tested_library(test));
+    if (!library)
+        return plan_without_library(test, ACTION_SKIP, "the job does not load this library");
+    if (library->is_static)
+        return plan_without_library(test, ACTION_CANNOT_RUN,
+                                    text_format("%s is linked statically into %s, so no worker can load it",
+                                                library->kind->title, library->path));
+
+    struct planned_test planned = {.action = ACTION_RUN, .uses_library = true};
+    if (test == TEST_CUDNN && lacks_convolutions(library, environment)) {
+        planned.action = ACTION_RUN_CUT_DOWN;
+        planned.reason = "only cudnnCreate was tried, since CUDNN_LIB_CONFIG=GRAPH_JIT_ONLY leaves out the "
+                         "convolutions";
+    }
+    return planned;
+}
+
+struct test_plan plan_tests(const struct spec *spec, const struct stack *stack,
+                            const struct environment *environment)
+{
+    struct test_plan plan;
+    for (enum live_test test = 0; test < TEST_COUNT; test++)
+        plan.tests[test] = plan_test(test, spec, stack, environment);
+    return plan;
+}
+
+void plan_for_one_gpu(struct test_plan *plan, const struct spec *spec)
+{
+    if (spec->smoke[TEST_NCCL] == SMOKE_AUTO && plan->tests[TEST_NCCL].action != ACTION_SKIP)
+        plan->tests[TEST_NCCL] = skip("there is only one GPU");
+}
+
+bool plan_includes(const struct test_plan *plan, enum live_test test)
+{
+    enum test_action action = plan->tests[test].action;
+    return action == ACTION_RUN || action == ACTION_RUN_CUT_DOWN;
+}
+
+bool plan_needs_contexts(const struct test_plan *plan, const struct spec *spec)
+{
+    for (enum live_test test = 0; test < TEST_COUNT; test++)
+        if (plan_includes(plan, test))
+            return true;
+    return spec->gpu_free_memory.is_set || spec->gpu_free_share.is_set;
+}
+
+void report_tests_left_out(struct report *report, const struct test_plan *plan)
+{
+    for (enum live_test test = 0; test < TEST_COUNT; test++) {
+        const struct planned_test *planned = &plan->tests[test];
+        enum check check = check_of_test(test);
+
+        if (planned->action == ACTION_SKIP)
+            check_skip(report, check, planned->reason);
+        if (planned->action == ACTION_CANNOT_RUN)
+            check_cannot(check_begin(report, check), REQUIRED_IF_TEST_IS, "%s", planned->reason);
+    }
+}
+
+/* A required test must pass on every GPU that the job may use. */
+bool gpu_is_dispensable(const struct gpu *gpu, const struct spec *spec)
+{
+    if (gpu->use != GPU_MAY_BE_USED)
+        return gpu->use == GPU_IS_NOT_USED;
+
+    array_each (smoke, spec->smoke)
+        if (*smoke == SMOKE_REQUIRED)
+            return false;
+    return true;
+}
+
+void conclude_test(struct report *report, const struct test_plan *plan, enum live_test test,
+                   const gpu_vec *gpus)
+{
+    struct scope scope = check_begin(report, check_of_test(test));
+    struct check_result *result = &report->checks[scope.check];
+    size_t ours = 0;
+    size_t ran = 0;
+    size_t passed = 0;
+    bool missed_a_needed_gpu = false;
+
+    vec_each (gpu, gpus) {
+        if (!gpu->is_ours)
+            continue;
+        ours++;
+
+        if (gpu_ran_test(gpu, test)) {
+            ran++;
+            result->seconds = MAX(result->seconds, step_seconds(gpu->tests[test]));
+        }
+        if (gpu_ran_test(gpu, test) && step_succeeded(gpu->tests[test]))
+            passed++;
+        else if (gpu->use != GPU_IS_NOT_USED)
+            missed_a_needed_gpu = true;
+    }
+
+    if (ran == 0) {
+        check_skip(report, scope.check, "no GPU got as far as this test");
+        return;
+    }
+    if (passed > 0 && !missed_a_needed_gpu)
+        check_pass(scope);
+
+    check_remark(scope, "passed on %zu of %zu GPU%s", passed, ours, plural_ending(ours));
+    if (plan->tests[test].action == ACTION_RUN_CUT_DOWN)
+        check_remark(scope, "%s; %s", result->reason, plan->tests[test].reason);
+}
