@@ -62,7 +62,7 @@ struct worker *take_worker(struct live *live)
     if (spares->count == 0)
         return start_worker(live->gate, WIRE_LIST_NOTHING);
 
-    /* The oldest first: it alone is known to have started. */
+    /* The first that is taken is the one that listed the GPUs, which has started for certain. */
     struct worker *worker = spares->items[0];
     spares->count--;
     spares->items[0] = spares->items[spares->count];

@@ -51,7 +51,7 @@ static bool job_has_peers(const struct gate *gate)
 static void judge_machine(const struct gate *gate)
 {
     enum nccl_prospect nccl = NCCL_IS_UNLIKELY;
-    if (gate->gpus.count > 1 && stack_library(&gate->stack, "nccl"))
+    if (gate->gpus.count > 1 && stack_library(&gate->stack, "nccl") && !gate->request.spec->is_node_only)
         nccl = NCCL_IS_POSSIBLE;
 
     judge_host(gate->report, &gate->host, gate->request.spec, nccl);

@@ -62,10 +62,9 @@ static void judge_shared_memory(struct scope scope, const struct host *host, con
         return;
 
     struct finding *finding = report_shortfall(scope, F_SHM_LOW, shared_memory_fact(host), needed);
-    if (needed->bytes != SIZE_UNLIMITED)
-        finding_fix(finding,
-                    "Docker: --shm-size=%jum. Kubernetes: mount an emptyDir with medium: Memory at /dev/shm",
-                    whole_mebibytes(needed->bytes));
+    finding_fix(finding,
+                "Docker: --shm-size=%jum. Kubernetes: mount an emptyDir with medium: Memory at /dev/shm",
+                whole_mebibytes(needed->bytes));
 }
 
 static const char *locked_memory_fact(const struct host *host)
