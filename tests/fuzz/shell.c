@@ -1,12 +1,54 @@
 #include "fuzz.h"
 
-#include "stack/command/shell.h"
+#include "stack/command/command.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A root with nothing but the names of these programs, so that no input reaches the machine's own files. */
+static const char programs[] =
+    "sh bash env nice gosu mpirun srun flock su conda micromamba uv pixi poetry python "
+    "torchrun accelerate deepspeed horovodrun vllm sglang ray cudagate job cat dirname";
+static char root[] = "/tmp/cudagate-fuzz-XXXXXX";
+
+static void remove_root(void)
+{
+    string_vec names = text_words(programs, " ");
+    vec_each (name, &names)
+        (void)unlink(text_format("%s/%s", root, *name));
+    (void)rmdir(root);
+}
+
+static void make_root(void)
+{
+    if (!mkdtemp(root) || atexit(remove_root) != 0)
+        abort();
+
+    string_vec names = text_words(programs, " ");
+    vec_each (name, &names)
+        if (!file_replace(text_format("%s/%s", root, *name), "#!/python\n", strlen("#!/python\n"), S_IRWXU,
+                          &(struct error){0}))
+            abort();
+}
 
 static void fuzz(const char *data, size_t size)
 {
-    struct environment environment = {text_words("PATH=/bin HOME=/root", " ")};
-    string_vec arguments = text_words("python train.py", " "), words;
-    for (size_t commands = 0; shell_next_command(&data, &environment, &arguments, &words); commands++)
-        if (commands > size)
-            __builtin_trap();
+    static bool has_root;
+    if (!has_root)
+        make_root();
+    has_root = true;
+
+    string_vec words = text_words(size % 2 ? "bash -c" : "sh -c", " ");
+    vec_push(&words, data);
+    vec_push(&words, "entry");
+    vec_push(&words, "python");
+    vec_push(&words, "train.py");
+
+    struct environment environment = {text_words("PATH=/ HOME=/", " ")};
+    command_vec sides = command_sides(image_new(root_in_directory(root), "/"), &environment, words);
+
+    assert(sides.count >= 1 && sides.count <= MAX_SIDES);
+    vec_each (side, &sides)
+        assert((side->confidence == CONFIDENCE_CERTAIN) == !side->doubt);
 }

@@ -16,7 +16,8 @@ void judge_command(struct report *report, const struct command *command)
     enum finding_id id = F_COMMAND_NOT_EXECUTABLE;
     if (command->exec_error == ENOENT)
         id = F_COMMAND_NOT_FOUND;
-    report_add(scope, id, "cannot start `%s`: %s", command->words.items[0], command->why_not_executable);
+    report_add(scope, id, "cannot start `%s`: %s", command_name_shown(command->words.items[0]),
+               command->why_not_executable);
 }
 
 void judge_command_clarity(struct report *report, const command_vec *sides)
@@ -58,7 +59,7 @@ void judge_command_gpus(struct report *report, const command_vec *sides, size_t 
     struct scope scope = check_begin(report, CHECK_GPUS);
     struct finding *finding;
     if (demand->kind == DEMAND_GPUS) {
-        if (!needs_more_on_every_side || greedy->may_set_gpu_variables)
+        if (!needs_more_on_every_side || !command_sees_known_gpus(greedy))
             scope = scope_with(scope, ONLY_SUSPECTED);
         finding = report_add(scope, F_COMMAND_NEEDS_MORE_GPUS,
                              "the command needs %d GPUs, and the job sees %zu", demand->count, visible_gpus);

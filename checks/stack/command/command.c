@@ -1,299 +1,269 @@
 #include "stack/command/command.h"
 
-#include "base/path.h"
-#include "base/quantity.h"
-#include "stack/command/managers.h"
-#include "stack/command/shell.h"
+#include "base/trace.h"
+#include "stack/command/programs/conda.h"
+#include "stack/command/programs/follow.h"
+#include "stack/command/programs/jobs.h"
+#include "stack/command/shell/evaluate.h"
 
-#include <errno.h>
-#include <fnmatch.h>
+#include <assert.h>
+#include <unistd.h>
 
-enum { MAX_STEPS = 500, DEEPEST = 12, LONGEST_SCRIPT = 64 * KIB };
+typedef VEC(const struct job *) job_vec;
 
-struct resolver {
-    struct image *image;
-    struct command command;
-    int steps, depth;
-};
-
-static void follow(struct resolver *resolver, string_vec words);
-
-static string_vec words_from(string_vec words, size_t first)
+static shell_vec read_command(struct image *image, const struct environment *environment, string_vec words)
 {
-    string_vec rest = {0};
-    for (size_t i = first; i < words.count; i++)
-        vec_push(&rest, words.items[i]);
-    return rest;
+    struct shell *shell = arena_new(struct shell);
+    shell->variables = variables_from(environment);
+    shell->directory = image->working_directory;
+    shell->user_id = UNKNOWN;
+    if (!image->root.directory)
+        shell->user_id = text_format("%ju", (uintmax_t)geteuid());
+
+    shell->reading = arena_new(struct reading);
+    *shell->reading = (struct reading){
+        .image = image,
+        .given_words = words,
+        .arena_size_at_start = arena_size(),
+        .run_node = evaluate_node,
+        .run_text = evaluate_text,
+        .run_program = follow_program,
+        .source_file = conda_source_file,
+        .run_manager = conda_run_function,
+    };
+    return follow_program(shell, words);
 }
 
-static string_vec places_for(const struct image *image, const struct environment *environment,
-                             const char *name)
+/* From the ways in which the command may end to the jobs that it may start. */
+
+static const struct job *with_doubt(const struct job *job, enum confidence confidence, const char *reason)
 {
-    const char *search_path = environment_get(environment, "PATH");
-    string_vec places = text_split(strchr(name, '/') ? "" : search_path ? search_path : "/bin:/usr/bin", ":");
-    vec_each (place, &places)
-        *place = path_join(path_join(image->working_directory, *place),
-                           text_starts_with(name, "./") ? name + 2 : name);
-    return places;
+    struct job *copy = arena_copy(job, sizeof *job);
+    doubt_add(&copy->doubt, (struct doubt){confidence, reason});
+    return copy;
 }
 
-const char *command_find(struct image *image, const struct environment *environment, const char *name)
+static bool has_failed(const struct shell *end)
 {
-    string_vec places = places_for(image, environment, name);
-    vec_each (place, &places)
-        if (file_is_executable(&image->root, *place))
-            return *place;
-    return NULL;
+    return status_is_success(end->status) == NO;
 }
 
-static bool is_python(const char *name)
+static const struct job *job_of_end(struct shell *end)
 {
-    return text_equal(name, "python") || (fnmatch("python[23]*", name, 0) == 0 && !strchr(name, '-'));
-}
-
-static bool asks_for_one_process(string_vec words)
-{
-    const char *line = text_format("%s ", text_join(&words, " "));
-    static const char *const options[] = {"--nproc_per_node", "--nproc-per-node", "--num_processes",
-                                          "--num_gpus"};
-    array_each (option, options) {
-        const char *value = text_after(line, *option);
-        if (text_starts_with(value, "=1 ") || text_starts_with(value, " 1 "))
-            return true;
+    const struct job *job = end->history.job;
+    const char *through = text_or(end->indirect_through, "the command");
+    if (!job) {
+        struct job idle = job_of_process(end);
+        job = arena_copy(&idle, sizeof idle);
     }
-    return false;
+
+    if (end->stopped_at && job->rank != RANK_CHOSEN && (has_failed(end) || !end->history.job))
+        return with_doubt(job, CONFIDENCE_UNCLEAR,
+                          text_format("%s: the script would end here, before its job", end->stopped_at));
+    if (!job->program && !job->python && (job->indirect_through || !end->history.job))
+        return with_doubt(job, CONFIDENCE_LIKELY,
+                          text_format("%s starts no program that is known as a job", through));
+    return job;
 }
 
-static bool is_multi_gpu_launcher(const char *name, string_vec words)
+static void add_job(job_vec *jobs, const struct job *job, const char *branch)
 {
-    bool launcher = text_is_one_of(name, "torchrun deepspeed horovodrun mpirun mpiexec") ||
-                    (text_equal(name, "accelerate") && strings_contain(&words, "launch"));
-    vec_each (word, &words)
-        launcher |=
-            is_python(name) && text_is_one_of(*word, "torch.distributed.run torch.distributed.launch "
-                                                     "deepspeed.launcher.runner accelerate.commands.launch");
-    return launcher && !asks_for_one_process(words);
-}
-
-static struct python_code code_of(const struct resolver *resolver, string_vec arguments)
-{
-    for (size_t i = 0; i < arguments.count; i++) {
-        const char *word = arguments.items[i];
-        if (*word != '-')
-            return (struct python_code){PYTHON_CODE_SCRIPT,
-                                        path_join(resolver->image->working_directory, word)};
-        if (text_equal(word, "-m") && i + 1 < arguments.count)
-            return (struct python_code){PYTHON_CODE_MODULE, arguments.items[i + 1]};
-        if (text_equal(word, "-c") && i + 1 < arguments.count)
-            return (struct python_code){PYTHON_CODE_TEXT, arguments.items[i + 1]};
-        if (text_is_one_of(word, "-W -X"))
-            i++;
+    vec_each (known, jobs) {
+        if (text_equal((*known)->fingerprint, job->fingerprint)) {
+            struct job *alike = arena_copy(job, sizeof *job);
+            alike->rank = (*known)->rank;
+            *known = jobs_join(*known, alike, branch);
+            return;
+        }
     }
-    return (struct python_code){0};
-}
 
-static void choose_python(struct resolver *resolver, const char *path, string_vec words)
-{
-    struct command *command = &resolver->command;
-    if (command->python)
+    if (jobs->count < MAX_SIDES) {
+        vec_push(jobs, job);
         return;
-    command->python = path;
-    command->python_arguments = words_from(words, 1);
-    command->python_runs = code_of(resolver, command->python_arguments);
-    if (command->indirect_through)
-        command->python_reason = text_format("the first that %s runs", command->indirect_through);
-    else if (!command->python_reason)
-        command->python_reason = "the command itself";
-}
-
-static void follow_env(struct resolver *resolver, string_vec words)
-{
-    struct environment *environment = &resolver->command.environment;
-    size_t i = 1;
-    for (; i < words.count && (words.items[i][0] == '-' || strchr(words.items[i], '=')); i++) {
-        const char *word = words.items[i];
-        if (text_is_one_of(word, "- -i --ignore-environment"))
-            *environment = (struct environment){0};
-        else if (text_is_one_of(word, "-u --unset") && i + 1 < words.count)
-            *environment = environment_with(environment, words.items[++i], NULL);
-        else if (text_starts_with(word, "--unset="))
-            *environment = environment_with(environment, text_after(word, "="), NULL);
-        else if (text_is_one_of(word, "-C --chdir"))
-            i++;
-        else if (*word != '-')
-            *environment = environment_with(environment, text_until(word, "="), text_after(word, "="));
     }
-    follow(resolver, words_from(words, i));
+    vec_each (known, jobs)
+        *known = with_doubt(*known, CONFIDENCE_UNCLEAR,
+                            text_format("%s: the job may start in more than %d ways", branch, MAX_SIDES));
 }
 
-/* These take options of their own, and then the command. */
-static void follow_wrapper(struct resolver *resolver, string_vec words, size_t first)
+/* An end that fails, or starts nothing, is no side if another starts a job. */
+static int merit_of(const struct shell *end)
 {
-    for (size_t i = first; i < words.count; i++) {
-        if (words.items[i][0] != '-' &&
-            command_find(resolver->image, &resolver->command.environment, words.items[i])) {
-            follow(resolver, words_from(words, i));
-            return;
-        }
+    enum { HAS_A_JOB = 1, DOES_NOT_FAIL = 2 };
+    int merit = end->history.job ? HAS_A_JOB : 0;
+
+    if (!has_failed(end) || (end->history.job && end->history.job->rank == RANK_CHOSEN))
+        merit += DOES_NOT_FAIL;
+    return merit;
+}
+
+static job_vec jobs_of(shell_vec ends, const char *branch)
+{
+    int best = 0;
+    bool may_start_nothing = false;
+    vec_each (end, &ends) {
+        if (merit_of(*end) > best)
+            best = merit_of(*end);
+        if (!has_failed(*end) && !(*end)->history.job)
+            may_start_nothing = true;
     }
-}
 
-static void follow_shell_text(struct resolver *resolver, const char *text, string_vec arguments)
-{
-    struct environment *environment = &resolver->command.environment;
-    struct environment when_chosen = *environment;
-    string_vec words;
-    while (resolver->steps < MAX_STEPS && shell_next_command(&text, environment, &arguments, &words)) {
-        bool had_python = resolver->command.python;
-        if (!manager_activate(resolver->image, environment, words))
-            follow(resolver, words);
-        if (!had_python)
-            when_chosen = *environment;
-    }
-    *environment = when_chosen;
-}
-
-static void follow_shell(struct resolver *resolver, string_vec words)
-{
-    for (size_t i = 1; i < words.count; i++) {
-        const char *word = words.items[i];
-        if ((word[0] == '-' && word[1] != '-' && strchr(word, 'c')) && i + 1 < words.count) {
-            follow_shell_text(resolver, words.items[i + 1], words_from(words, i + 3));
-            return;
-        }
-        if (word[0] == '-') {
-            i += word[1] != '-' && text_ends_with(word, "o");
+    job_vec jobs = {0};
+    vec_each (end, &ends) {
+        if (merit_of(*end) < best)
             continue;
+
+        const struct job *job = job_of_end(*end);
+        if (may_start_nothing && (*end)->history.job)
+            job = with_doubt(job, CONFIDENCE_LIKELY, text_format("%s: the script may start no job", branch));
+        add_job(&jobs, job, branch);
+    }
+    return jobs;
+}
+
+/* From a job to a side. */
+
+/* Of a search path that is partly computed, the entries that are not. */
+static const char *known_entries(const char *search_path)
+{
+    string_vec entries = text_words(search_path, ":");
+    string_vec known = {0};
+
+    vec_each (entry, &entries)
+        if (is_known(*entry))
+            vec_push(&known, *entry);
+    return known.count ? text_join(&known, ":") : NULL;
+}
+
+static void fill_environment(struct command *command, const struct job *job,
+                             const struct environment *inherited)
+{
+    vec_each (entry, &inherited->entries)
+        if (!map_get(&job->variables.changed, text_until(*entry, "=")))
+            vec_push(&command->environment.entries, *entry);
+
+    string_vec names = variables_changed_names(&job->variables);
+    vec_each (name, &names) {
+        struct variable variable = variables_get(&job->variables, *name);
+        const struct variable *before = map_get(&job->variables.inherited, *name);
+        const char *old_text = before ? before->text : NULL;
+        const char *text = variable.is_exported ? variable.text : NULL;
+
+        if (variable.place && !text_equal(text, old_text))
+            map_put(&command->places_by_variable, *name, (void *)variable.place);
+        if (!is_known(text)) {
+            vec_push(&command->computed_variables, *name);
+            command->may_set_gpu_variables |= is_gpu_variable(*name);
+            text = text_ends_with(*name, "PATH") ? text_or(known_entries(text), old_text) : old_text;
         }
-        const char *script = file_head(&resolver->image->root,
-                                       path_join(resolver->image->working_directory, word), LONGEST_SCRIPT);
-        if (script)
-            follow_shell_text(resolver, script, words_from(words, i + 1));
-        return;
+        if (text)
+            vec_push(&command->environment.entries, text_format("%s=%s", *name, text));
     }
 }
 
-static string_vec interpreter_words(const char *head)
+static struct image *image_in(struct image *image, const char *directory)
 {
-    return text_words(text_starts_with(head, "#!") ? text_until(head + 2, "\n") : "/bin/sh", " \t");
+    if (!is_known(directory) || text_equal(directory, image->working_directory))
+        return image;
+    return image_new(image->root, directory);
 }
 
-static void follow_script(struct resolver *resolver, const char *path, string_vec words)
+static void fill_side(struct command *command, const struct job *job, const struct environment *inherited)
 {
-    const char *head = file_head(&resolver->image->root, path, KIB);
-    string_vec command = interpreter_words(head);
-    /* pip and uv write this where the interpreter's path does not fit on a #! line. */
-    const char *trampoline = text_after(head, "\n'''exec' ");
-    if (trampoline) {
-        const char *python = text_until(trampoline + strspn(trampoline, "'\""), "'\" ");
-        command = (string_vec){0};
-        vec_push(&command, *python == '/' ? python : path_join(path_directory(path), "python"));
-    }
-    if (!resolver->command.python)
-        resolver->command.python_reason = text_format("the #! line of %s", path);
-    vec_push(&command, path);
-    for (size_t i = 1; i < words.count; i++)
-        vec_push(&command, words.items[i]);
-    follow(resolver, command);
+    command->image = image_in(command->image, job->directory);
+    command->directory_is_computed = !is_known(job->directory);
+    command->may_set_gpu_variables = job->has_unseen_variables;
+    fill_environment(command, job, inherited);
+
+    vec_each (word, &job->words)
+        vec_push(&command->job_words, value_shown(*word));
+    command->place = job->place;
+    command->program = job->program;
+    command->indirect_through = job->indirect_through;
+    command->demand = job->demand;
+
+    command->python = job->python;
+    command->python_reason = job->python_reason;
+    command->python_runs = job->python_runs;
+    command->python_launches = job->python_launches;
+    if (job->python)
+        command->python_arguments = words_from(command->job_words, 1);
+
+    command->confidence = job->doubt.confidence;
+    command->doubt = job->doubt.reason;
 }
 
-static void follow_program(struct resolver *resolver, const char *path, string_vec words)
+static void trace_side(const struct command *command)
 {
-    struct command *command = &resolver->command;
-    const char *name = path_name(path);
-    const struct binary *binary = image_binary(resolver->image, path);
-    bool is_shell = text_is_one_of(name, "sh bash dash zsh ash ksh");
-    bool is_manager = manager_enter(resolver->image, &command->environment, words);
-    if ((is_shell || is_manager) && !command->indirect_through) {
-        command->indirect_through = is_shell ? name : text_format("%s run", name);
-        command->confidence = CONFIDENCE_LIKELY;
-        command->doubt =
-            text_format("%s may change the interpreter and the variables", command->indirect_through);
-    }
+    static const char *const confidences[] = {
+        [CONFIDENCE_CERTAIN] = "certain", [CONFIDENCE_LIKELY] = "likely", [CONFIDENCE_UNCLEAR] = "unclear"};
 
-    if (is_python(name))
-        choose_python(resolver, path, words);
-    else if (is_shell)
-        follow_shell(resolver, words);
-    else if (is_manager)
-        follow_wrapper(resolver, words, 2);
-    else if (text_equal(name, "env"))
-        follow_env(resolver, words);
-    else if (text_is_one_of(
-                 name, "nice nohup time timeout stdbuf setsid tini tini-static dumb-init docker-init gosu "
-                       "su-exec numactl taskset mpirun mpiexec srun cudagate"))
-        follow_wrapper(resolver, words, 1);
-    else if (!binary || binary->elf->state == ELF_INVALID)
-        follow_script(resolver, path, words);
-    else if (!command->indirect_through || !(path_is_under(path, "/bin") || path_is_under(path, "/usr/bin")))
-        command->program = path; /* In a script, the system's tools are not the job. */
+    trace("command: the job is %s, in %s; the reading is %s",
+          text_or(command->python, text_or(command->program, "not known")), command->image->working_directory,
+          confidences[command->confidence]);
+    if (command->doubt)
+        trace("command: that is because of %s", command->doubt);
+    if (command->demand.source)
+        trace("command: it asks for GPUs with `%s`", command->demand.source);
 }
 
-static void follow(struct resolver *resolver, string_vec words)
+/* The sides may disagree about what the job asks for, and then no GPU is sure to be used. */
+static void mark_disagreement(command_vec *sides)
 {
-    struct command *command = &resolver->command;
-    if (!words.count || ++resolver->steps > MAX_STEPS || resolver->depth >= DEEPEST)
-        return;
-    command->launches_several_gpus |= is_multi_gpu_launcher(path_name(words.items[0]), words);
-    const char *path = command_find(resolver->image, &command->environment, words.items[0]);
-    resolver->depth++;
-    if (path)
-        follow_program(resolver, path, words);
-    resolver->depth--;
-}
+    const struct demand *first = &sides->items[0].demand;
 
-static void check_executable(struct image *image, struct command *command)
-{
-    const char *name = command->words.items[0], *path = command_find(image, &command->environment, name);
-    if (path) {
-        const struct binary *binary = image_binary(image, path);
-        const char *loader = NULL;
-        if (binary && binary->elf->state == ELF_USABLE)
-            loader = binary->elf->interpreter;
-        if (loader && !file_exists(&image->root, loader)) {
-            command->exec_error = ENOENT;
-            command->why_not_executable = text_format("its ELF interpreter, %s, does not exist", loader);
-        }
-
-        const char *head = file_head(&image->root, path, KIB);
-        string_vec interpreter = interpreter_words(head);
-        if (text_starts_with(head, "#!") && interpreter.count &&
-            !file_exists(&image->root, path_join(image->working_directory, interpreter.items[0]))) {
-            command->exec_error = ENOENT;
-            command->why_not_executable = text_format(
-                "the interpreter on its #! line, %s, does not exist%s", interpreter.items[0],
-                text_ends_with(interpreter.items[0], "\r") ? ": the file has Windows line endings" : "");
-        }
-        return;
-    }
-    command->exec_error = ENOENT;
-    command->why_not_executable =
-        strchr(name, '/') ? "there is no such file" : "it is in no directory of PATH";
-    string_vec places = places_for(image, &command->environment, name);
-    vec_each (place, &places) {
-        if (*name && file_exists(&image->root, *place)) {
-            command->exec_error = EACCES;
-            command->why_not_executable = text_format("%s is not an executable file", *place);
-        }
-    }
-}
-
-struct command command_resolve(struct image *image, const struct environment *environment, string_vec words)
-{
-    struct resolver resolver = {.image = image,
-                                .command = {.words = words, .image = image, .environment = *environment}};
-    if (words.count)
-        check_executable(image, &resolver.command);
-    follow(&resolver, words);
-    resolver.command.demand.uses_nccl = resolver.command.launches_several_gpus;
-    return resolver.command;
+    vec_each (side, sides)
+        if (side->demand.kind != first->kind || side->demand.count != first->count)
+            vec_each (each, sides)
+                each->sides_ask_differently = true;
 }
 
 command_vec command_sides(struct image *image, const struct environment *environment, string_vec words)
 {
+    struct command common = {.words = words, .image = image};
     command_vec sides = {0};
-    vec_push(&sides, command_resolve(image, environment, words));
+    if (words.count) {
+        struct exec_failure failure = command_exec_failure(image, environment, words.items[0]);
+        common.exec_error = failure.error;
+        common.why_not_executable = failure.reason;
+    }
+    if (!words.count || common.exec_error) {
+        common.environment = *environment;
+        vec_push(&sides, common);
+        return sides;
+    }
+
+    shell_vec ends = read_command(image, environment, words);
+    const char *limit = ends.items[0]->reading->limit;
+    const char *branch = "the command";
+    vec_each (end, &ends)
+        branch = text_or((*end)->history.branch, branch);
+
+    job_vec jobs = jobs_of(ends, branch);
+    if (jobs.count > 1)
+        common.branch =
+            text_format("%s: the job differs between the sides of a branch that cannot be decided", branch);
+
+    vec_each (job, &jobs) {
+        struct command side = common;
+        fill_side(&side, *job, environment);
+        if (limit) {
+            side.confidence = CONFIDENCE_UNCLEAR;
+            side.doubt = limit;
+            side.may_set_gpu_variables = true;
+        }
+        trace_side(&side);
+        vec_push(&sides, side);
+    }
+
+    assert(sides.count > 0);
+    mark_disagreement(&sides);
     return sides;
+}
+
+struct command command_resolve(struct image *image, const struct environment *environment, string_vec words)
+{
+    return command_sides(image, environment, words).items[0];
 }
 
 const char *command_place_of(const struct command *command, const char *variable)
@@ -303,7 +273,26 @@ const char *command_place_of(const struct command *command, const char *variable
 
 bool command_uses_gpu(const struct command *command, int index)
 {
-    if (command->demand.kind == DEMAND_UNKNOWN)
+    const struct demand *demand = &command->demand;
+    if (command->sides_ask_differently || !command_sees_known_gpus(command))
         return false;
-    return command->demand.kind == DEMAND_EVERY_GPU || index < command->demand.count;
+
+    switch (demand->kind) {
+    case DEMAND_EVERY_GPU:
+        return true;
+    case DEMAND_GPUS:
+        return index < demand->count;
+    case DEMAND_PROCESSES:
+        /* A lone process may choose any GPU. Several take one each, by their local rank. */
+        return demand->count > 1 && index < demand->count;
+    case DEMAND_UNKNOWN:
+        break;
+    }
+    return false;
+}
+
+bool command_sees_known_gpus(const struct command *command)
+{
+    bool has_lost_track = command->may_set_gpu_variables && command->confidence == CONFIDENCE_UNCLEAR;
+    return !has_lost_track && !strings_contain(&command->computed_variables, "CUDA_VISIBLE_DEVICES");
 }

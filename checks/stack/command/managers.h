@@ -1,12 +1,14 @@
-/* Where uv, conda, pyenv and their like keep the environment that they would switch to. */
+/* The programs behind pyenv's shims. */
 #pragma once
 
 #include "base/environment.h"
 #include "stack/loader/image.h"
 
-/* If WORDS are `uv run ...`, `conda run ...` or the like, puts that environment first on PATH. */
-bool manager_enter(struct image *image, struct environment *environment, string_vec words);
-/* The same for `source .../activate` and `conda activate NAME`. */
-bool manager_activate(struct image *image, struct environment *environment, string_vec words);
-/* The interpreter behind a pyenv shim, or PYTHON itself. */
-const char *manager_unshim(struct image *image, const struct environment *environment, const char *python);
+/* The program that a shim would run, or PATH itself. */
+const char *manager_unshim(struct image *image, const struct environment *environment, const char *path);
+/* The same, for a process in DIRECTORY whose PYENV_VERSION is VERSION, which may be NULL. */
+const char *shim_target(const struct root *root, const char *directory, const char *version,
+                        const char *path);
+
+/* NAME in DIRECTORY or the nearest directory above it, or NULL. */
+const char *find_upwards(const struct root *root, const char *directory, const char *name);

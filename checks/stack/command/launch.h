@@ -1,0 +1,31 @@
+/* What a command gives Python to run, and what it asks of the node. */
+#pragma once
+
+#include <stdbool.h>
+
+enum python_code_kind {
+    PYTHON_CODE_UNKNOWN, /* standard input, a prompt, or an argument that is computed */
+    PYTHON_CODE_SCRIPT,  /* TEXT is an absolute path. A console script is one too. */
+    PYTHON_CODE_MODULE,  /* TEXT is the name after -m */
+    PYTHON_CODE_TEXT,    /* TEXT is the code after -c */
+};
+
+struct python_code {
+    enum python_code_kind kind;
+    const char *text;
+};
+
+enum demand_kind {
+    DEMAND_UNKNOWN,   /* The command does not say, or it counts for a job of several nodes. */
+    DEMAND_EVERY_GPU, /* one process for each GPU that is visible */
+    DEMAND_GPUS,      /* COUNT GPUs of this node */
+    DEMAND_PROCESSES, /* COUNT processes on this node, which usually take a GPU each */
+};
+
+/* What a launcher's options ask of this node. */
+struct demand {
+    enum demand_kind kind;
+    int count;
+    const char *source; /* such as "torchrun --nproc-per-node 8" */
+    bool uses_nccl;
+};

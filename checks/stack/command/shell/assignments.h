@@ -1,0 +1,11 @@
+/* Assignments, and the builtins that declare variables. */
+#pragma once
+
+#include "stack/command/shell/state.h"
+
+void assignment_make(struct shell *shell, const struct assignment *assignment);
+
+/* export, local, readonly, declare and typeset. */
+bool is_declaration(const char *name);
+/* Their arguments are not split if they have the form of an assignment, so they come unexpanded. */
+shell_vec declaration_run(struct shell *shell, const char *name, word_vec arguments);

@@ -1,0 +1,13 @@
+"""Wherever the reading of a script is not unclear, dash and bash must agree with it."""
+
+import pytest
+
+from support.scripts import sweep
+
+
+@pytest.mark.parametrize("first", [0, 100, 200])
+def test_the_shells_agree_with_the_reading(scratch, first):
+    outcomes, disagreements = sweep(range(first, first + 100), scratch.resolve())
+
+    assert not disagreements, disagreements[0]
+    assert outcomes["agrees in full"] >= 40, outcomes
