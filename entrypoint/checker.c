@@ -123,7 +123,7 @@ static void conclude(const struct checker *checker, const struct report *report,
     shared->deadline = clock_now() + OUTPUT_FILES_MAX_SECONDS;
     post_verdict(shared, &result);
     if (checker->options->supervises)
-        baseline_record(&shared->baseline, report);
+        baseline_record(&shared->baseline, gate);
 
     observer_clear_progress();
     bool streams_are_whole = output_write_files(&result);

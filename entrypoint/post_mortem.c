@@ -4,11 +4,14 @@
 #include "base/quantity.h"
 #include "output/output.h"
 #include "output/print.h"
+#include "process/observer.h"
 #include "request/request.h"
 
 #include <signal.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+static const double seconds_to_read_health = 30;
 
 struct post_mortem {
     const struct checker *checker;
@@ -36,6 +39,35 @@ static void look_for_oom_kill(const struct post_mortem *post_mortem, struct repo
                victim, size_text(MIN(memory.limit, memory.machine)), peak);
 }
 
+/* Only what is new since the gate is told. */
+static void look_for_bad_gpu(const struct post_mortem *post_mortem, struct report *report)
+{
+    const struct checker *checker = post_mortem->checker;
+    const struct baseline *baseline = &checker->shared->baseline;
+
+    /* Whoever ends a job is waiting for it, and the GPUs are not why it ended. */
+    if (post_mortem->ending.was_told_to_end || !baseline->health.gpu_count)
+        return;
+
+    struct gate_request request = {0};
+    post_mortem->shared->deadline = clock_now() + seconds_to_read_health + OUTPUT_PRINT_MAX_SECONDS;
+    observer_attach(&request, post_mortem->shared);
+
+    struct report *now = report_new_trial(report);
+    recheck_health(&baseline->health, &checker->environment, clock_now() + seconds_to_read_health,
+                   request.observer, now);
+    observer_clear_progress();
+
+    size_t count_before = report->findings.count;
+    vec_each (finding, &now->findings)
+        if (!baseline_has(baseline, *finding))
+            vec_push(&report->findings, *finding);
+
+    report->checks[CHECK_HEALTH] = now->checks[CHECK_HEALTH];
+    if (report->findings.count == count_before && !now->checks[CHECK_HEALTH].was_skipped)
+        check_remark(check_begin(report, CHECK_HEALTH), "no GPU went bad while it ran");
+}
+
 static void examine(void *context)
 {
     const struct post_mortem *post_mortem = context;
@@ -46,8 +78,10 @@ static void examine(void *context)
     interim_load_policy(&checker->shared->interim, &spec);
     struct report report = {.spec = &spec};
     look_for_oom_kill(post_mortem, &report);
-    if (!report.findings.count)
+    look_for_bad_gpu(post_mortem, &report);
+    if (!report.findings.count && !report.checks[CHECK_HEALTH].reason)
         return;
+    post_mortem->shared->deadline = clock_now() + OUTPUT_PRINT_MAX_SECONDS;
 
     /* The --report and --metrics files keep the gate's own verdict. */
     struct result result = {

@@ -1,7 +1,6 @@
 #include "process/baseline.h"
 
 #include "host/memory.h"
-#include "rules/outcome.h"
 
 static int_vec gpus_of(const struct finding *finding)
 {
@@ -16,22 +15,23 @@ static void record_finding(struct baseline *baseline, const struct finding *find
     int_vec gpus = gpus_of(finding);
 
     vec_each (gpu, &gpus) {
-        size_t next = baseline->health_finding_count;
+        size_t next = baseline->finding_count;
         if (next == MAX_BASELINE_FINDINGS)
             return;
 
-        baseline->health_findings[next].id = finding->id;
-        baseline->health_findings[next].gpu = *gpu;
-        baseline->health_finding_count++;
+        baseline->findings[next].id = finding->id;
+        baseline->findings[next].gpu = *gpu;
+        baseline->finding_count++;
     }
 }
 
-void baseline_record(struct baseline *baseline, const struct report *report)
+void baseline_record(struct baseline *baseline, const struct gate *gate)
 {
-    baseline->health_was_read = check_status(report, CHECK_HEALTH) != STATUS_SKIPPED;
-    vec_each (finding, &report->findings)
-        if ((*finding)->scope.check == CHECK_HEALTH)
+    if (gate) {
+        health_record_fill(&baseline->health, gate);
+        vec_each (finding, &gate->report->findings)
             record_finding(baseline, *finding);
+    }
 
     baseline->oom_kills = memory_read(&own_root).oom_kills;
     baseline->was_recorded = true;
@@ -39,8 +39,8 @@ void baseline_record(struct baseline *baseline, const struct report *report)
 
 static bool has_on_gpu(const struct baseline *baseline, enum finding_id id, int gpu)
 {
-    for (size_t i = 0; i < baseline->health_finding_count; i++)
-        if (baseline->health_findings[i].id == id && baseline->health_findings[i].gpu == gpu)
+    for (size_t i = 0; i < baseline->finding_count; i++)
+        if (baseline->findings[i].id == id && baseline->findings[i].gpu == gpu)
             return true;
     return false;
 }

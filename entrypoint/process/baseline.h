@@ -1,7 +1,7 @@
 /* How the node stood when a supervised job started, so that what changed under the job can be told. */
 #pragma once
 
-#include "verdict/report.h"
+#include "gate/live_recheck.h"
 
 enum { MAX_BASELINE_FINDINGS = 256 };
 
@@ -10,15 +10,15 @@ struct baseline {
     bool was_recorded;
     uint64_t oom_kills;
 
-    bool health_was_read;
-    size_t health_finding_count;
+    struct health_record health;
+    size_t finding_count;
     struct {
         enum finding_id id;
         int gpu; /* or NO_GPU */
-    } health_findings[MAX_BASELINE_FINDINGS];
+    } findings[MAX_BASELINE_FINDINGS];
 };
 
-/* REPORT is the gate's. */
-void baseline_record(struct baseline *baseline, const struct report *report);
-/* Whether the gate had this finding of health already, on each of its GPUs. */
+/* GATE is NULL if the checks did not get that far. */
+void baseline_record(struct baseline *baseline, const struct gate *gate);
+/* Whether the gate had this finding already, on each of its GPUs. */
 bool baseline_has(const struct baseline *baseline, const struct finding *finding);

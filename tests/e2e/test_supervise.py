@@ -154,3 +154,17 @@ class TestAsPid1:
         script = "printf 'oom 2\\noom_kill 2\\n' >/sys/fs/cgroup/memory.events; kill -9 $$"
         result = node.gate("--supervise", "--", "sh", "-c", script).exits(137, "oom-killed")
         result.says("limit is 1 GiB", "peak was 1 GiB")
+
+    def test_it_says_whether_a_gpu_went_bad_under_the_job(self, node):
+        node.env |= {"SIMGPU_FAULT_FILE": "/tmp/faults", "NODE_NAME": "gpu-7"}
+        node.fault("remap_pending=1")
+
+        result = node.gate("--supervise", "--", "sh", "-c", "exit 3").exits(3, "remap-pending")
+        assert result.says("the job exited 3; no GPU went bad").ids == ["remap-pending"]
+
+        result = node.gate("--supervise", "--", "sh", "-c", "echo ecc=2 >/tmp/faults; exit 3")
+        result.exits(3, "remap-pending", "ecc-errors").says("while the job ran", "node: gpu-7")
+
+    def test_it_reads_no_health_after_a_success(self, node):
+        node.env["SIMGPU_FAULT_FILE"] = "/tmp/faults"
+        node.gate("--supervise", "--", "sh", "-c", "echo ecc=2 >/tmp/faults").exits(0)
