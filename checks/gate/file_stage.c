@@ -23,14 +23,21 @@ static string_vec expected_libraries(const struct spec *spec)
 struct stack collect_command_stack(const struct gate *gate, const struct command *command)
 {
     const struct spec *spec = gate->request.spec;
-    struct stack stack = stack_collect(&(struct stack_request){
+    const struct pin *cuda = spec_pin(spec, "cuda");
+    struct stack_request request = {
         .image = command->image,
         .command = command,
         .python = spec->python,
         .workloads = spec->workloads,
         .libraries = expected_libraries(spec),
-    });
+        .names_the_stack = spec_names_the_stack(spec),
+    };
+    if (cuda)
+        request.cuda = &cuda->expected.constraint;
+    if (spec->is_node_only)
+        return stack_of_driver(&request);
 
+    struct stack stack = stack_collect(&request);
     vec_each (workload, &stack.workloads)
         if (gate->request.wants_every_detail || spec->pins.count || (*workload)->problems.count)
             workload_read_all_versions(*workload);
@@ -43,9 +50,13 @@ static void choose_side(struct gate *gate, size_t side)
     gate->stack = gate->side_stacks.items[side];
     gate->image = gate->command.image;
 
+    enum code_extent extent = CODE_FOR_THE_VERDICT;
+    if (gate->request.wants_every_detail)
+        extent = CODE_OF_EVERY_LIBRARY;
+
     double started = clock_now();
     vec_each (workload, &gate->stack.workloads)
-        workload_read_device_code(*workload, gate->request.wants_every_detail);
+        workload_read_device_code(*workload, extent);
     gate->report->checks[CHECK_DEVICE_CODE].seconds += clock_now() - started;
 }
 
@@ -71,8 +82,7 @@ void collect_files(struct gate *gate)
 
 static bool lacks_driver(const struct gate *gate, const struct stack *stack)
 {
-    bool has_library = stack->driver.loaded.kind == DRIVER_REAL || stack->driver.loaded.kind == DRIVER_STUB;
-    if (has_library || spec_admits_gpu_count(gate->request.spec, 0))
+    if (!driver_is_unmounted(&stack->driver) || spec_admits_gpu_count(gate->request.spec, 0))
         return false;
 
     /* Without a loader there is nothing to find, and only the device nodes can tell. */
@@ -85,9 +95,8 @@ static void judge_driver_on_host(const struct gate *gate, const struct command *
     if (stack->driver.loaded.kind == DRIVER_REAL)
         judge_driver_libraries(report, stack);
 
-    size_t earlier_findings = report->findings.count;
-    judge_driver_file(report, stack, command, false);
-    if (report->findings.count > earlier_findings || !lacks_driver(gate, stack))
+    judge_driver_file_on_host(report, stack, command);
+    if (!lacks_driver(gate, stack))
         return;
 
     /* Only a driver that is mounted can still be put on the path by a script. */
@@ -116,7 +125,7 @@ void judge_command_stack(const struct gate *gate, const struct command *command,
     if (gate->has_host)
         judge_driver_on_host(gate, command, stack, report);
     else
-        judge_driver_file(report, stack, command, true);
+        judge_driver_file_in_image(report, stack, command);
 
     note_script_variables(report, command);
 }

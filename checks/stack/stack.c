@@ -1,149 +1,321 @@
-/* Which workloads the job has, and which of them are judged. */
+/* Which workloads the job has, which comes first, and which of them the manifest's pins speak of. */
 #include "stack/stack.h"
 
-#include "base/path.h"
+#include "base/trace.h"
+#include "stack/frameworks/framework.h"
+#include "stack/libraries/nearby.h"
+#include "stack/native_workloads.h"
 #include "stack/python/job_imports.h"
-#include "stack/workload_kinds.h"
+#include "stack/python_workloads.h"
+#include "stack/servers.h"
 
-static void add(struct collector *collector, struct workload *workload)
+#include <assert.h>
+
+static void add_all(struct stack *stack, workload_vec workloads)
 {
-    if (workload)
-        vec_push(&collector->stack.workloads, workload);
+    vec_each (workload, &workloads)
+        vec_push(&stack->workloads, *workload);
 }
 
-static void find_python(struct collector *collector)
+static bool has_workload(const struct stack *stack, const char *name)
 {
-    const struct command *command = collector->request->command;
-    const char *named = collector->request->python;
-    const char *path =
-        named ? command_find(collector->image, collector->environment, named) : command->python;
-    const char *reason = named ? "named by the manifest" : command->python_reason;
+    vec_each (workload, &stack->workloads)
+        if (text_equal((*workload)->name, name))
+            return true;
+    return false;
+}
+
+/* The job's program if that uses CUDA, and the plug-ins that it loads. */
+static void add_program(struct stack *stack, const struct stack_request *request)
+{
+    const char *path = request->command->program;
+    if (!path)
+        return;
+
+    struct workload *program = program_workload(request, path);
+    if (program)
+        vec_push(&stack->workloads, program);
+    add_all(stack, server_plugins(request));
+}
+
+static const struct python *describe_python(struct stack *stack, const struct stack_request *request,
+                                            const char *path, const char *reason)
+{
+    struct error error = {0};
+    const struct python *python = python_describe(request->image, request->command, path, reason, &error);
+
+    if (!python)
+        stack->why_no_python = error.message;
+    return python;
+}
+
+static const struct python *find_python(struct stack *stack, const struct stack_request *request)
+{
     static const char *const usual_names[] = {"python", "python3"};
-    for (size_t i = 0; !path && !named && i < array_count(usual_names); i++) {
-        path = command_find(collector->image, collector->environment, usual_names[i]);
-        reason = "the first on PATH";
+    const struct command *command = request->command;
+
+    if (request->python) {
+        const char *path = command_find(request->image, &command->environment, request->python);
+        if (path)
+            return describe_python(stack, request, path, "named by the manifest");
+
+        stack->why_no_python = text_format("%s is not an executable file", request->python);
+        return NULL;
     }
-    struct error error = {named ? text_format("%s is not an executable file", named) : NULL};
-    collector->stack.python = path ? python_describe(collector->image, command, path, reason, &error) : NULL;
-    collector->stack.why_no_python = collector->stack.python ? NULL : error.message;
-    if (collector->stack.python)
-        collector->stack.wheel_damage = wheels_find_damage(collector->image, collector->stack.python);
+    if (command->python)
+        return describe_python(stack, request, command->python, command->python_reason);
+
+    array_each (name, usual_names) {
+        const char *path = command_find(request->image, &command->environment, *name);
+        if (path)
+            return describe_python(stack, request, path, "the first on PATH");
+    }
+    return NULL;
 }
 
-static void discover_packages(struct collector *collector)
+/* The manifest's `python:` corrects a reading that is in doubt. Where there is no doubt, it adds to it. */
+static const struct python *find_job_python(const struct stack *stack, const struct stack_request *request)
 {
-    size_t count;
-    const struct framework *frameworks = frameworks_all(&count);
-    for (size_t i = 0; i < count; i++)
-        add(collector, framework_workload(collector, &frameworks[i]));
-    const struct workload *pytorch = find_workload(collector, "torch");
-    const struct extension *extensions = extensions_all(&count);
-    for (size_t i = 0; i < count && pytorch && pytorch->process; i++) {
-        struct workload *workload = package_workload(collector, extensions[i].name);
-        add(collector, workload->process ? workload : NULL);
+    const struct command *command = request->command;
+    if (!request->python || !command->python || command->confidence != CONFIDENCE_CERTAIN)
+        return stack->python;
+    if (stack->python && text_equal(stack->python->path, command->python))
+        return stack->python;
+
+    const struct python *own =
+        python_describe(request->image, command, command->python, command->python_reason, &(struct error){0});
+    bool is_the_same =
+        own && stack->python &&
+        text_equal(text_join(&own->search_path, ":"), text_join(&stack->python->search_path, ":"));
+    if (!own || is_the_same)
+        return stack->python;
+    return own;
+}
+
+static void add_interpreter(struct stack *stack, struct python_job job)
+{
+    wheel_damage_vec damage = wheels_find_damage(job.request->image, job.python);
+
+    vec_each (each, &damage)
+        vec_push(&stack->wheel_damage, *each);
+    add_all(stack, python_workloads(&job));
+}
+
+/* NAMES are those of the manifest's workloads that load into Python. */
+static void add_python(struct stack *stack, const struct stack_request *request, string_vec names)
+{
+    struct python_job job = {.request = request, .is_beside_a_program = stack->workloads.count > 0};
+
+    stack->job_python = find_job_python(stack, request);
+    if (stack->job_python) {
+        stack->imports = job_imports_read(request->image, stack->job_python, request->command);
+        job.python = stack->job_python;
+        job.imports = stack->imports;
+        if (stack->job_python == stack->python)
+            job.names = names;
+        add_interpreter(stack, job);
+    }
+
+    if (stack->python && stack->python != stack->job_python) {
+        job.python = stack->python;
+        job.imports = (struct job_imports){.why_unread = "the command runs another interpreter"};
+        job.names = names;
+        add_interpreter(stack, job);
     }
 }
 
-/* With nothing named, the first one built for CUDA is the job's; failing that, a CPU-only framework. */
-static void choose_the_jobs_own(struct stack *stack)
+/* Adds the files that the manifest names and that Python does not load, and returns the other names. */
+static string_vec add_named_files(struct stack *stack, const struct stack_request *request)
 {
-    size_t chosen = 0;
-    while (chosen < stack->workloads.count && stack->workloads.items[chosen]->build.is_cpu_only)
-        chosen++;
-    struct workload **own = &stack->workloads.items[chosen < stack->workloads.count ? chosen : 0],
-                    *first = *own;
-    *own = stack->workloads.items[0];
-    stack->workloads.items[0] = first;
-    first->is_judged = true;
+    string_vec for_python = {0};
+
+    vec_each (name, &request->workloads) {
+        if (has_workload(stack, *name))
+            continue;
+
+        if (stack->python && (**name != '/' || file_loads_into_python(request, *name)))
+            strings_add_once(&for_python, *name);
+        else
+            vec_push(&stack->workloads, named_workload(request, *name));
+    }
+    return for_python;
 }
 
-static void discover(struct collector *collector)
+/* A pure Python package, or a name that is not there, says nothing of the GPU stack. */
+static bool speaks_for_the_stack(const struct workload *workload)
 {
-    const struct command *command = collector->request->command;
-    struct stack *stack = &collector->stack;
-    if (command->program) {
-        add(collector, program_workload(collector, path_name(command->program), command->program));
-        const char *real_path = file_real_path(&collector->image->root, command->program);
-        const char *ggml =
-            path_join(path_directory(real_path ? real_path : command->program), "libggml-cuda.so");
-        if (image_binary(collector->image, ggml))
-            add(collector, file_workload(collector, ggml));
-    }
-    if (!stack->workloads.count) {
-        find_python(collector);
-        if (stack->python)
-            discover_packages(collector);
-        if (stack->workloads.count && command->program && !command->python &&
-            stack->confidence == CONFIDENCE_CERTAIN) {
-            stack->confidence = CONFIDENCE_LIKELY;
-            stack->doubt = text_format("%s is not Python, and may never start it", command->program);
+    if (workload->is_named)
+        return workload->process || workload->framework || workload->why_unchecked || workload->is_absent;
+    return workload->is_judged && (workload->framework || !workload->python);
+}
+
+static void move_to_front(workload_vec *workloads, size_t index)
+{
+    struct workload *chosen = workloads->items[index];
+
+    for (; index > 0; index--)
+        workloads->items[index] = workloads->items[index - 1];
+    workloads->items[0] = chosen;
+}
+
+static void put_the_jobs_own_first(struct stack *stack, const struct stack_request *request)
+{
+    for (size_t i = 0; i < stack->workloads.count; i++) {
+        if (stack->workloads.items[i]->is_pinned && speaks_for_the_stack(stack->workloads.items[i])) {
+            move_to_front(&stack->workloads, i);
+            return;
         }
     }
-    if (!stack->workloads.count)
-        add(collector, bare_workload(collector));
-    choose_the_jobs_own(stack);
+
+    vec_push(&stack->workloads, bare_workload(request, stack->python));
+    move_to_front(&stack->workloads, stack->workloads.count - 1);
 }
 
-static void load_named(struct collector *collector)
+static bool any_is_named(const struct stack *stack)
 {
-    find_python(collector);
-    vec_each (name, &collector->request->workloads)
-        if (!find_workload(collector, *name))
-            add(collector,
-                **name == '/' ? file_workload(collector, *name) : package_workload(collector, *name));
-    /* Those that were not named are frameworks that a named module needs. */
-    bool any_loads = false;
-    vec_each (workload, &collector->stack.workloads) {
-        (*workload)->is_judged = true;
-        any_loads |= (*workload)->process || (*workload)->framework || (*workload)->is_absent ||
-                     (*workload)->why_unchecked;
+    vec_each (workload, &stack->workloads)
+        if ((*workload)->is_named && speaks_for_the_stack(*workload))
+            return true;
+    return false;
+}
+
+static bool has_every_pinned_library(const struct workload *workload, const struct stack_request *request)
+{
+    vec_each (name, &request->libraries)
+        if (!workload_library(workload, *name))
+            return false;
+    return true;
+}
+
+/* With no `workload:`, a pin speaks of the job's own workload, or else of the first that has the library. */
+static void spread_pins(struct stack *stack, const struct stack_request *request)
+{
+    struct workload *own = stack->workloads.items[0];
+
+    if (request->libraries.count && own->framework && own->framework->uses_systems_toolkit) {
+        struct workload *bare = bare_workload(request, stack->python);
+        if (has_every_pinned_library(bare, request)) {
+            own->is_pinned = false;
+            vec_push(&stack->workloads, bare);
+            return;
+        }
     }
-    if (any_loads)
+
+    vec_each (name, &request->libraries) {
+        if (workload_library(own, *name) || own->problems.count)
+            continue;
+
+        vec_each (other, &stack->workloads) {
+            if (workload_library(*other, *name) && ((*other)->is_judged || (*other)->doubt)) {
+                (*other)->is_pinned = true;
+                break;
+            }
+        }
+    }
+}
+
+static void settle_pins(struct stack *stack, const struct stack_request *request)
+{
+    bool has_named = any_is_named(stack);
+
+    vec_each (each, &stack->workloads) {
+        struct workload *workload = *each;
+        if (has_named)
+            workload->is_pinned = workload->is_named;
+    }
+    /* The framework beneath a named module holds that module's libraries. */
+    vec_each (each, &stack->workloads) {
+        vec_each (beneath, &stack->workloads)
+            if ((*each)->is_named && (*each)->loaded_after == *beneath)
+                (*beneath)->is_pinned = true;
+    }
+
+    put_the_jobs_own_first(stack, request);
+    if (!has_named)
+        spread_pins(stack, request);
+}
+
+/* A program that is not Python may start one, and may not. */
+static void doubt_unstarted_python(struct stack *stack, const struct command *command)
+{
+    const struct workload *own = stack->workloads.items[0];
+
+    if (own->python && !own->is_named && !own->is_bare && command->program && !command->python &&
+        stack->confidence == CONFIDENCE_CERTAIN) {
+        stack->confidence = CONFIDENCE_LIKELY;
+        stack->doubt = text_format("%s is not Python, and may never start it", command->program);
+    }
+}
+
+static void find_driver(struct stack *stack, const struct stack_request *request)
+{
+    struct process *process = NULL;
+    const char *other_name = NULL;
+
+    vec_each (workload, &stack->workloads) {
+        if (!process)
+            process = (*workload)->process;
+        if ((*workload)->is_judged)
+            other_name = text_or(other_name, (*workload)->driver_name);
+    }
+    if (!process)
+        process = process_start(request->image, &request->command->environment, NULL, &(struct error){0});
+    if (!process)
         return;
-    /* Pure Python packages say nothing of the GPU stack beneath them. */
-    struct collector beneath = {
-        .request = collector->request, .image = collector->image, .environment = collector->environment};
-    discover(&beneath);
-    vec_each (workload, &collector->stack.workloads)
-        add(&beneath, *workload);
-    collector->stack = beneath.stack;
+
+    stack->driver = driver_files_find(process, other_name);
+    stack->driver_was_sought = true;
+}
+
+static void trace_workload(const struct workload *workload)
+{
+    const char *role = text_or(workload->doubt, "the job loads it");
+
+    if (workload->is_named)
+        role = "the manifest names it";
+    trace("workload: %s, %zu files, %zu problems: %s", workload->name, workload->objects.count,
+          workload->problems.count, role);
 }
 
 struct stack stack_collect(const struct stack_request *request)
 {
     const struct command *command = request->command;
-    struct collector collector = {
-        .request = request, .image = request->image, .environment = &command->environment};
-    collector.stack.confidence = command->confidence;
-    collector.stack.doubt = command->doubt;
-    if (request->workloads.count)
-        load_named(&collector);
-    else
-        discover(&collector);
+    struct stack stack = {.confidence = command->confidence, .doubt = command->doubt};
 
-    collector.stack.job_python = collector.stack.python;
-    if (collector.stack.python)
-        collector.stack.imports = job_imports_read(request->image, collector.stack.python, command);
-    vec_each (workload, &collector.stack.workloads) {
-        (*workload)->is_pinned = (*workload)->is_judged;
-        (*workload)->python = collector.stack.python;
+    add_program(&stack, request);
+    bool needs_python = !stack.workloads.count || request->workloads.count;
+    if (needs_python) {
+        stack.python = find_python(&stack, request);
+        add_python(&stack, request, add_named_files(&stack, request));
     }
 
-    struct process *process = NULL;
-    vec_each (workload, &collector.stack.workloads)
-        process = process ? process : (*workload)->process;
-    if (!process)
-        process = process_start(request->image, collector.environment, NULL, &(struct error){0});
-    if (process)
-        collector.stack.driver = driver_files_find(process);
-    collector.stack.driver_was_sought = process;
-    return collector.stack;
+    settle_pins(&stack, request);
+    assert(stack.workloads.count > 0);
+    doubt_unstarted_python(&stack, command);
+
+    vec_each (workload, &stack.workloads) {
+        nearby_explain_missing(*workload, (*workload)->python);
+        trace_workload(*workload);
+    }
+    find_driver(&stack, request);
+    return stack;
+}
+
+struct stack stack_of_driver(const struct stack_request *request)
+{
+    struct stack stack = {0};
+    struct workload *nothing = arena_new(struct workload);
+
+    *nothing = (struct workload){.name = "system", .path = "", .is_bare = true};
+    vec_push(&stack.workloads, nothing);
+    find_driver(&stack, request);
+    return stack;
 }
 
 const struct workload *stack_workload_with(const struct stack *stack, const char *library)
 {
     vec_each (workload, &stack->workloads)
-        if ((*workload)->is_judged && workload_library(*workload, library))
+        if (((*workload)->is_judged || (*workload)->is_pinned) && workload_library(*workload, library))
             return *workload;
     return NULL;
 }
@@ -151,5 +323,7 @@ const struct workload *stack_workload_with(const struct stack *stack, const char
 const struct library *stack_library(const struct stack *stack, const char *name)
 {
     const struct workload *workload = stack_workload_with(stack, name);
-    return workload ? workload_library(workload, name) : NULL;
+    if (!workload)
+        return NULL;
+    return workload_library(workload, name);
 }

@@ -145,16 +145,27 @@ def test_a_cpu_only_build_matters_where_it_is_named_or_alone(venv):
     judge(venv, "--set", "workload=torch").exits(81, "cpu-only-build")
 
 
-def test_compilers_for_run_time(venv):
+def test_compilers_for_xla(venv):
     jax(venv)
+    venv.manifest("workload: [jax]\n")
+    judge(venv).exits(0, "jit-tool-missing").says("ptxas", "libdevice", "nvidia-cuda-nvcc-cu12")
+    venv.write(f"{SITE}/nvidia/cuda_nvcc/bin/ptxas", "", 0o755)
+    venv.write("/usr/local/cuda/nvvm/libdevice/libdevice.10.bc", "")
+    judge(venv).exits(0)
+
+
+def test_what_triton_needs_to_compile(venv):
     venv.write(f"{SITE}/triton/__init__.py", "")
-    judge(venv).exits(0, "jit-tool-missing").says("a C compiler", "nvidia-cuda-nvcc-cu12")
-    for path in (
-        "/usr/bin/gcc",
-        f"{SITE}/nvidia/cuda_nvcc/bin/ptxas",
-        "/usr/local/cuda/nvvm/libdevice/libdevice.10.bc",
-    ):
-        venv.write(path, "", 0o755)
+    judge(venv).exits(0, "jit-tool-missing").says("a C compiler")
+    venv.write("/usr/bin/gcc", "", 0o755)
+    judge(venv).exits(0, "jit-tool-missing").says("Python.h", "python3.11-dev")
+    venv.write("/usr/include/python3.11/Python.h", "")
+    venv.env["HOME"] = "/app"
+    judge(venv).exits(0)
+
+    venv.writable = False
+    judge(venv).exits(0, "jit-tool-missing").says("/app/.triton", "TRITON_CACHE_DIR")
+    venv.env["TRITON_CACHE_DIR"] = "/dev/shm/triton"
     judge(venv).exits(0)
 
 
@@ -164,7 +175,7 @@ def test_wheels_that_overlap_or_are_gone(venv):
     judge(venv).exits(0, "wheel-overlap").says("nvidia-nccl-cu12 2.21.5", "nvidia-nccl-cu13")
     venv.path(f"{SITE}/nvidia_nccl_cu13-2.28.9.dist-info/RECORD").unlink()
     venv.path(f"{WHEELS}/libnccl.so.2").unlink()
-    judge(venv).exits(81, "library-missing", "wheel-files-missing").says("--force-reinstall --no-deps nvidia-nccl-cu12")
+    judge(venv).exits(81, "library-missing").says("--force-reinstall --no-deps nvidia-nccl-cu12")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,6 @@ static bool read_memory(void *source, uint64_t offset, void *buffer, size_t size
 static void fuzz(const char *data, size_t size)
 {
     struct device_code code = fatbin_parse(read_memory, arena_copy(data, size), size);
-    device_code_names(&code, false);
+    device_code_names(&code, FORM_MACHINE_CODE);
     code_coverage(&code, 90, VERSION(12, 4));
 }

@@ -3,8 +3,10 @@
 #include "base/path.h"
 #include "nvidia/releases.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
+/* The libraries whose code is judged, each with its parts. NULL stands for the workload's own files. */
 static const char *const families[] = {NULL, "cudnn", "cublas", "nccl"};
 
 /* Source: NVIDIA's architecture compatibility guides, and what ptxas accepts for the a and f suffixes. */
@@ -12,55 +14,100 @@ static bool runs_on(const struct architecture *code, int capability)
 {
     if (code->suffix == 'a')
         return code->capability == capability;
-    bool same_major = code->capability / 10 == capability / 10;
-    return code->capability <= capability && (same_major || (code->is_ptx && !code->suffix));
+    if (code->capability > capability)
+        return false;
+
+    bool has_same_major =
+        capability_version(code->capability).part[0] == capability_version(capability).part[0];
+    return has_same_major || (code->is_ptx && !code->suffix);
 }
 
+/* How well one group of containers serves a GPU: CODE_NATIVE, CODE_PTX_ONLY, CODE_PTX_TOO_NEW or CODE_NONE.
+ */
+static enum coverage best_code(const architecture_vec *architectures, int capability,
+                               struct version driver_cuda)
+{
+    enum coverage best = CODE_NONE;
+
+    vec_each (code, architectures) {
+        if (!runs_on(code, capability))
+            continue;
+        if (!code->is_ptx)
+            return CODE_NATIVE;
+
+        if (version_below(driver_cuda, ptx_cuda_version(code->ptx_isa)))
+            best = MIN(best, CODE_PTX_TOO_NEW);
+        else
+            best = CODE_PTX_ONLY;
+    }
+    return best;
+}
+
+/* Numbers of containers. */
 struct tally {
-    size_t native, through_ptx, ptx_too_new;
+    size_t native;
+    size_t runnable; /* natively or through PTX */
+    size_t ptx_too_new;
 };
 
 static struct tally count_containers(const struct device_code *code, int capability,
                                      struct version driver_cuda)
 {
     struct tally tally = {0};
+
     vec_each (group, &code->groups) {
-        bool native = false, ptx = false, too_new = false;
-        vec_each (architecture, &group->architectures) {
-            bool fits = runs_on(architecture, capability);
-            bool compiles = !version_below(driver_cuda, ptx_cuda_version(architecture->ptx_isa));
-            native |= fits && !architecture->is_ptx;
-            ptx |= fits && architecture->is_ptx && compiles;
-            too_new |= fits && architecture->is_ptx && !compiles;
-        }
-        if (native || ptx || too_new)
-            *(native ? &tally.native : ptx ? &tally.through_ptx : &tally.ptx_too_new) += group->containers;
+        enum coverage best = best_code(&group->architectures, capability, driver_cuda);
+
+        if (best == CODE_NATIVE)
+            tally.native += group->containers;
+        if (best <= CODE_PTX_ONLY)
+            tally.runnable += group->containers;
+        if (best == CODE_PTX_TOO_NEW)
+            tally.ptx_too_new += group->containers;
     }
     return tally;
 }
 
-/* Against the best-served GPU, not against all containers: many hold kernels for one architecture by design.
+static size_t containers_of_best_served_gpu(const struct device_code *code)
+{
+    static const struct version any_driver = {0};
+    size_t most = 0;
+
+    vec_each (architecture, &code->architectures)
+        most = MAX(most, count_containers(code, architecture->capability, any_driver).runnable);
+    return most;
+}
+
+/* Many containers hold kernels for one architecture by design, so a GPU is compared with the best-served one.
  */
 enum coverage code_coverage(const struct device_code *code, int capability, struct version driver_cuda)
 {
-    size_t best = 0;
-    vec_each (architecture, &code->architectures) {
-        struct tally tally = count_containers(code, architecture->capability, (struct version){0});
-        best = MAX(best, tally.native + tally.through_ptx);
-    }
+    size_t most = containers_of_best_served_gpu(code);
     struct tally tally = count_containers(code, capability, driver_cuda);
-    if (tally.native * 2 >= best)
+
+    if (tally.native * 2 >= most)
         return CODE_NATIVE;
-    if (!tally.native && !tally.through_ptx)
-        return tally.ptx_too_new ? CODE_PTX_TOO_NEW : CODE_NONE;
-    return !tally.native || (tally.native + tally.through_ptx) * 2 >= best ? CODE_PTX_ONLY : CODE_PATCHY;
+    if (!tally.runnable && tally.ptx_too_new)
+        return CODE_PTX_TOO_NEW;
+    if (!tally.runnable)
+        return CODE_NONE;
+    if (!tally.native || tally.runnable * 2 >= most)
+        return CODE_PTX_ONLY;
+    return CODE_PATCHY;
+}
+
+static bool has_judged_code(const struct library *library)
+{
+    return library->code_is_judged && library->code && library->code->containers;
 }
 
 static bool is_judged_member(const struct library *library, const char *family)
 {
-    return library->code_is_judged && library->code && library->code->containers &&
-           !library->code->is_damaged && !library->object->is_optional &&
-           text_equal(library->kind ? library->kind->name : NULL, family);
+    if (!has_judged_code(library) || library->code->is_damaged)
+        return false;
+    if (!library->kind)
+        return !family;
+    return text_equal(library->kind->name, family);
 }
 
 /* Of a workload's own files, the one that surely runs: the program or module itself, or else the largest. */
@@ -68,32 +115,48 @@ static const struct library *main_own_code(const struct workload *workload, int 
                                            struct version driver_cuda)
 {
     const struct library *largest = NULL;
+
     vec_each (library, &workload->libraries) {
         if (!is_judged_member(library, NULL))
             continue;
         if (text_equal(library->path, workload->path))
             return library;
-        bool wins_tie = largest && library->code->containers == largest->code->containers &&
-                        code_coverage(library->code, capability, driver_cuda) <
-                            code_coverage(largest->code, capability, driver_cuda);
-        if (!largest || library->code->containers > largest->code->containers || wins_tie)
+
+        if (!largest || library->code->containers > largest->code->containers)
+            largest = library;
+        else if (library->code->containers == largest->code->containers &&
+                 code_coverage(library->code, capability, driver_cuda) <
+                     code_coverage(largest->code, capability, driver_cuda))
             largest = library;
     }
     return largest;
 }
 
+/* A workload's lesser libraries may be add-ons for one architecture, chosen at run time. */
+static enum coverage coverage_of_add_on(const struct workload *workload, enum coverage coverage)
+{
+    if (workload->framework)
+        return CODE_NATIVE;
+    return MIN(coverage, CODE_PATCHY);
+}
+
 enum coverage workload_coverage(const struct workload *workload, const char *family, int capability,
                                 struct version driver_cuda, const struct library **worst)
 {
-    const struct library *main_code = family ? NULL : main_own_code(workload, capability, driver_cuda);
+    const struct library *main_code = NULL;
     enum coverage result = CODE_NATIVE;
+
+    if (!family)
+        main_code = main_own_code(workload, capability, driver_cuda);
+
     vec_each (library, &workload->libraries) {
         if (!is_judged_member(library, family))
             continue;
+
         enum coverage coverage = code_coverage(library->code, capability, driver_cuda);
-        /* Its other libraries may be add-ons for one architecture, chosen at run time. */
         if (!family && library != main_code)
-            coverage = workload->framework ? CODE_NATIVE : MIN(coverage, CODE_PATCHY);
+            coverage = coverage_of_add_on(workload, coverage);
+
         if (coverage > result || (coverage == result && library == main_code)) {
             result = coverage;
             *worst = library;
@@ -102,82 +165,145 @@ enum coverage workload_coverage(const struct workload *workload, const char *fam
     return result;
 }
 
+/* One library that serves the GPU less than well. */
+struct shortfall {
+    const struct workload *workload;
+    const struct library *library;
+    enum coverage coverage;
+    bool is_nccl;
+};
+
+typedef VEC(struct shortfall) shortfall_vec;
+
+static shortfall_vec find_shortfalls(const struct stack *stack, int capability, struct version driver_cuda)
+{
+    shortfall_vec shortfalls = {0};
+
+    vec_each (workload, &stack->workloads) {
+        array_each (family, families) {
+            struct shortfall shortfall = {.workload = *workload, .is_nccl = text_equal(*family, "nccl")};
+
+            shortfall.coverage =
+                workload_coverage(*workload, *family, capability, driver_cuda, &shortfall.library);
+            if (shortfall.coverage != CODE_NATIVE)
+                vec_push(&shortfalls, shortfall);
+        }
+    }
+    return shortfalls;
+}
+
+/* The worst among the code that the job surely runs, or NULL. A job on one GPU does without NCCL. */
+static const struct shortfall *worst_for_the_job(const shortfall_vec *shortfalls)
+{
+    const struct shortfall *worst = NULL;
+
+    vec_each (shortfall, shortfalls) {
+        const struct workload *workload = shortfall->workload;
+        if (!workload->is_judged || workload->why_kernels_are_optional || shortfall->is_nccl)
+            continue;
+
+        if (!worst || shortfall->coverage > worst->coverage)
+            worst = shortfall;
+    }
+    return worst;
+}
+
+enum coverage stack_coverage(const struct stack *stack, int capability, struct version driver_cuda)
+{
+    shortfall_vec shortfalls = find_shortfalls(stack, capability, driver_cuda);
+    const struct shortfall *worst = worst_for_the_job(&shortfalls);
+
+    if (!worst)
+        return CODE_NATIVE;
+    return worst->coverage;
+}
+
+static const char *library_title(const struct library *library)
+{
+    if (!library->kind)
+        return path_name(library->path);
+    return text_format("%s %s", library->kind->title, version_text(library->version.number));
+}
+
+static const char *list_or_none(string_vec names)
+{
+    if (!names.count)
+        return "none";
+    return text_join(&names, " ");
+}
+
 static void note_code(struct finding *finding, const struct library *library)
 {
-    string_vec sass = device_code_names(library->code, false), ptx = device_code_names(library->code, true);
-    finding_note(finding, "%s", library->kind ? library_line(library) : library->path);
-    finding_note(finding, "machine code: %s; PTX: %s", sass.count ? text_join(&sass, " ") : "none",
-                 ptx.count ? text_join(&ptx, " ") : "none");
+    if (library->kind)
+        finding_note(finding, "%s", library_line(library));
+    else
+        finding_note(finding, "%s", library->path);
+
+    finding_note(finding, "machine code: %s; PTX: %s",
+                 list_or_none(device_code_names(library->code, FORM_MACHINE_CODE)),
+                 list_or_none(device_code_names(library->code, FORM_PTX)));
 }
 
 static struct version newest_ptx_cuda(const struct device_code *code)
 {
     struct version newest = VERSION(0);
+
     vec_each (architecture, &code->architectures)
         if (architecture->is_ptx && !version_below(ptx_cuda_version(architecture->ptx_isa), newest))
             newest = ptx_cuda_version(architecture->ptx_isa);
     return newest;
 }
 
-static struct finding *report_coverage(struct scope scope, const struct library *library,
-                                       enum coverage coverage, struct gpu_to_judge gpu)
+static struct finding *report_ptx_too_new(struct scope scope, const struct library *library,
+                                          struct gpu_to_judge gpu)
 {
-    const char *name = library->kind
-                           ? text_format("%s %s", library->kind->title, version_text(library->version.number))
-                           : path_name(library->path);
+    struct version needed = newest_ptx_cuda(library->code);
+    const char *driver = cuda_full_support_driver(needed);
+    struct finding *finding = report_add(
+        scope, F_PTX_TOO_NEW,
+        "%s has only PTX for compute capability %s, from CUDA %s, and the driver compiles PTX up to CUDA %s",
+        library_title(library), capability_text(gpu.capability), version_text(needed),
+        version_text(gpu.driver_cuda));
+
+    if (driver)
+        finding_fix(finding, "upgrade the driver to %s or later, or build with machine code for this GPU",
+                    driver);
+    return finding;
+}
+
+static struct finding *report_coverage(struct scope scope, const struct shortfall *shortfall,
+                                       struct gpu_to_judge gpu)
+{
+    const char *name = library_title(shortfall->library);
     const char *capability = capability_text(gpu.capability);
-    if (coverage == CODE_NONE)
-        return report_add(scope, F_NO_DEVICE_CODE, "%s has no code for compute capability %s", name,
-                          capability);
-    if (coverage == CODE_PTX_ONLY)
+
+    switch (shortfall->coverage) {
+    case CODE_PTX_ONLY:
         return report_add(
             scope, F_PTX_ONLY,
             "%s has only PTX for compute capability %s: expect its first calls to compile for minutes", name,
             capability);
-    if (coverage == CODE_PATCHY)
+    case CODE_PATCHY:
         return report_add(scope, F_DEVICE_CODE_PATCHY,
                           "%s lacks code for compute capability %s in much or all of its kernels: expect "
                           "some operations to fail",
                           name, capability);
-    struct version needed = newest_ptx_cuda(library->code);
-    struct finding *finding = report_add(
-        scope, F_PTX_TOO_NEW,
-        "%s has only PTX for compute capability %s, from CUDA %s, and the driver compiles PTX up to CUDA %s",
-        name, capability, version_text(needed), version_text(gpu.driver_cuda));
-    if (cuda_full_support_driver(needed))
-        finding_fix(finding, "upgrade the driver to %s or later, or build with machine code for this GPU",
-                    cuda_full_support_driver(needed));
-    return finding;
+    case CODE_PTX_TOO_NEW:
+        return report_ptx_too_new(scope, shortfall->library, gpu);
+    default:
+        assert(shortfall->coverage == CODE_NONE);
+        return report_add(scope, F_NO_DEVICE_CODE, "%s has no code for compute capability %s", name,
+                          capability);
+    }
 }
 
-static void judge_age(struct scope scope, const struct workload *workload, struct gpu_to_judge gpu)
-{
-    const struct gpu_generation *generation = gpu_generation_of(gpu.capability);
-    struct version first = version_of(generation ? generation->first_cuda : NULL);
-    const struct library *cudnn = workload_library(workload, "cudnn");
-    bool cudnn_is_older = cudnn && version_below(cudnn->version.built_with_cuda, first);
-    if (!cudnn_is_older && !version_below(workload_cuda(workload), first))
-        return;
-    const char *subject = cudnn_is_older ? text_format("cuDNN %s", version_text(cudnn->version.number))
-                                         : path_name(workload->name);
-    struct finding *finding = report_add(
-        scope, F_STACK_OLDER_THAN_GPU,
-        "%s was built with CUDA %s, from before compute capability %s: expect slow kernels, or none for some "
-        "operations",
-        subject, version_text(cudnn_is_older ? cudnn->version.built_with_cuda : workload_cuda(workload)),
-        capability_text(gpu.capability));
-    finding_on_gpu(finding, gpu.index);
-    if (cudnn_is_older)
-        finding_note(finding, "%s", library_line(cudnn));
-    finding_fix(finding, "move to a stack built with CUDA %s or later", version_text(first));
-}
-
-static unsigned circumstances_of(const char *family, struct gpu_to_judge gpu)
+static unsigned circumstances_of(const struct shortfall *shortfall, struct gpu_to_judge gpu)
 {
     unsigned circumstances = 0;
-    if (text_equal(family, "nccl"))
+
+    if (shortfall->is_nccl)
         circumstances |= CONCERNS_ONLY_NCCL;
-    if (text_equal(family, "nccl") && gpu.has_no_peer)
+    if (shortfall->is_nccl && gpu.has_no_peer)
         circumstances |= NCCL_HAS_NO_PEER;
     if (gpu.is_dispensable)
         circumstances |= ANOTHER_GPU_SUFFICES;
@@ -186,58 +312,130 @@ static unsigned circumstances_of(const char *family, struct gpu_to_judge gpu)
     return circumstances;
 }
 
-static void judge_workload_code(struct scope scope, const struct workload *workload, struct gpu_to_judge gpu)
+static struct finding *report_shortfall(struct scope scope, const struct stack *stack,
+                                        const struct shortfall *shortfall, struct gpu_to_judge gpu)
 {
-    bool has_finding = false;
-    array_each (family, families) {
-        const struct library *library = NULL;
-        enum coverage coverage =
-            workload_coverage(workload, *family, gpu.capability, gpu.driver_cuda, &library);
-        if (coverage == CODE_NATIVE)
+    const struct workload *workload = shortfall->workload;
+    struct scope own = scope_with(workload_scope(scope, stack, workload), circumstances_of(shortfall, gpu));
+    struct finding *finding = finding_on_gpu(report_coverage(own, shortfall, gpu), gpu.index);
+
+    note_code(finding, shortfall->library);
+    if (workload->why_kernels_are_optional)
+        finding_mark_optional(finding, workload->why_kernels_are_optional);
+    else if (!workload->is_judged)
+        finding->why_optional = workload->doubt;
+    return finding;
+}
+
+/* That the job cannot run on this GPU is one fact, however many libraries show it. */
+static void report_as_one(struct scope scope, const struct stack *stack, const shortfall_vec *shortfalls,
+                          const struct shortfall *worst, struct gpu_to_judge gpu)
+{
+    struct finding *finding = report_shortfall(scope, stack, worst, gpu);
+    string_vec likewise = {0};
+
+    vec_each (other, shortfalls) {
+        if (other == worst || other->coverage < CODE_PTX_TOO_NEW)
             continue;
-        struct finding *finding =
-            report_coverage(scope_with(scope, circumstances_of(*family, gpu)), library, coverage, gpu);
-        note_code(finding_on_gpu(finding, gpu.index), library);
-        bool is_unused_nccl =
-            text_equal(*family, "nccl") && (gpu.has_no_peer || !policy_nccl_matters(scope.report));
-        has_finding |= coverage >= CODE_PTX_TOO_NEW && !is_unused_nccl;
+
+        /* The manifest may ignore one id and not the other. */
+        if (other->coverage == worst->coverage)
+            strings_add_once(&likewise, library_title(other->library));
+        else
+            (void)report_shortfall(scope, stack, other, gpu);
     }
-    if (!has_finding && !workload->loaded_after)
-        judge_age(scope, workload, gpu);
+
+    if (likewise.count)
+        finding_note(finding, "the same holds for %s", text_join(&likewise, ", "));
+}
+
+static void judge_age(struct scope scope, const struct workload *workload, struct gpu_to_judge gpu)
+{
+    const struct gpu_generation *generation = gpu_generation_of(gpu.capability);
+    if (!generation)
+        return;
+
+    struct version first = version_of(generation->first_cuda);
+    const struct library *cudnn = workload_library(workload, "cudnn");
+    bool cudnn_is_older = cudnn && version_below(cudnn->version.built_with_cuda, first);
+    const char *subject = path_name(workload->name);
+    struct version built_with = workload_cuda(workload);
+    if (cudnn_is_older) {
+        subject = library_title(cudnn);
+        built_with = cudnn->version.built_with_cuda;
+    }
+    if (!version_below(built_with, first))
+        return;
+
+    struct finding *finding = report_add(
+        scope, F_STACK_OLDER_THAN_GPU,
+        "%s was built with CUDA %s, from before compute capability %s: expect slow kernels, or none for some "
+        "operations",
+        subject, version_text(built_with), capability_text(gpu.capability));
+    (void)finding_on_gpu(finding, gpu.index);
+    if (cudnn_is_older)
+        finding_note(finding, "%s", library_line(cudnn));
+    finding_fix(finding, "move to a stack built with CUDA %s or later", version_text(first));
+}
+
+/* Its age is no news where the workload has no code for the GPU anyway. */
+static bool lacks_needed_code(const struct report *report, const struct workload *workload,
+                              const shortfall_vec *shortfalls, struct gpu_to_judge gpu)
+{
+    bool nccl_is_needed = !gpu.has_no_peer && policy_nccl_matters(report);
+
+    vec_each (shortfall, shortfalls)
+        if (shortfall->workload == workload && shortfall->coverage >= CODE_PTX_TOO_NEW &&
+            (!shortfall->is_nccl || nccl_is_needed))
+            return true;
+    return false;
+}
+
+static void report_each(struct scope scope, const struct stack *stack, const shortfall_vec *shortfalls,
+                        struct gpu_to_judge gpu)
+{
+    vec_each (shortfall, shortfalls)
+        (void)report_shortfall(scope, stack, shortfall, gpu);
+
+    vec_each (workload, &stack->workloads)
+        if (!(*workload)->loaded_after && !lacks_needed_code(scope.report, *workload, shortfalls, gpu))
+            judge_age(workload_scope(scope, stack, *workload), *workload, gpu);
+}
+
+static void report_unreadable_code(struct scope scope, const struct workload *workload)
+{
     vec_each (library, &workload->libraries)
         if (library->code_is_judged && library->code && library->code->is_damaged)
-            check_cannot(scope, REQUIRED_NEVER,
-                         "the device code of %s is in a form that cudagate cannot read", library->path);
+            (void)check_cannot(scope, REQUIRED_NEVER,
+                               "the device code of %s is in a form that cudagate cannot read", library->path);
 }
 
 void judge_device_code(struct scope scope, const struct stack *stack, struct gpu_to_judge gpu)
 {
-
     if (!stack_has_device_code(stack))
         check_skip(scope.report, CHECK_DEVICE_CODE, "no library holds device code that can be judged");
-    vec_each (workload, &stack->workloads) {
-        struct scope own = workload_scope(scope, stack, *workload);
-        judge_workload_code(own, *workload, gpu);
-    }
+
+    shortfall_vec shortfalls = find_shortfalls(stack, gpu.capability, gpu.driver_cuda);
+    const struct shortfall *worst = worst_for_the_job(&shortfalls);
+    if (worst && worst->coverage >= CODE_PTX_TOO_NEW)
+        report_as_one(scope, stack, &shortfalls, worst, gpu);
+    else
+        report_each(scope, stack, &shortfalls, gpu);
+
+    vec_each (workload, &stack->workloads)
+        report_unreadable_code(workload_scope(scope, stack, *workload), *workload);
 }
 
 bool stack_runs_on(const struct stack *stack, int capability, struct version driver_cuda)
 {
-    const struct library *worst;
-    vec_each (workload, &stack->workloads) {
-        array_each (family, families)
-            if ((*workload)->is_judged && !text_equal(*family, "nccl") &&
-                workload_coverage(*workload, *family, capability, driver_cuda, &worst) >= CODE_PTX_TOO_NEW)
-                return false;
-    }
-    return true;
+    return stack_coverage(stack, capability, driver_cuda) < CODE_PTX_TOO_NEW;
 }
 
 bool stack_has_device_code(const struct stack *stack)
 {
     vec_each (workload, &stack->workloads) {
         vec_each (library, &(*workload)->libraries)
-            if (library->code_is_judged && library->code && library->code->containers)
+            if (has_judged_code(library))
                 return true;
     }
     return false;

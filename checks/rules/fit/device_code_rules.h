@@ -13,7 +13,7 @@ enum coverage workload_coverage(const struct workload *workload, const char *fam
                                 struct version driver_cuda, const struct library **worst);
 
 struct gpu_to_judge {
-    int index; /* -1 for a target */
+    int index; /* NO_GPU for a target */
     int capability;
     struct version driver_cuda;
     bool has_no_peer;    /* The job has this one GPU, and no other node. */
@@ -21,6 +21,7 @@ struct gpu_to_judge {
 };
 
 void judge_device_code(struct scope scope, const struct stack *stack, struct gpu_to_judge gpu);
-/* Whether every judged workload has some code for the GPU, NCCL aside. */
+/* The worst coverage among the code that the job surely runs, NCCL aside; and whether that is any at all. */
+enum coverage stack_coverage(const struct stack *stack, int capability, struct version driver_cuda);
 bool stack_runs_on(const struct stack *stack, int capability, struct version driver_cuda);
 bool stack_has_device_code(const struct stack *stack);

@@ -3,77 +3,136 @@
 #include "base/path.h"
 #include "nvidia/releases.h"
 
-/* Source: the CUDA Compatibility guide. From CUDA 11 on, any toolkit of a series runs on that series' floor.
- */
+/* Source: the CUDA Compatibility guide. From this major on, any toolkit runs on its major's lowest driver. */
+enum { FIRST_CUDA_WITH_MINOR_COMPATIBILITY = 11 };
+
 enum driver_support driver_support(struct version runtime, struct driver_offer offer)
 {
-    if (!version_below(offer.cuda, runtime))
-        return offer.through_compat ? SUPPORT_FORWARD : SUPPORT_FULL;
-    if (runtime.part[0] < 11 || offer.cuda.part[0] < runtime.part[0])
+    bool is_new_enough = !version_below(offer.cuda, runtime);
+    bool has_same_major =
+        runtime.part[0] >= FIRST_CUDA_WITH_MINOR_COMPATIBILITY && offer.cuda.part[0] == runtime.part[0];
+
+    if (!is_new_enough && !has_same_major)
         return SUPPORT_NONE;
     if (offer.through_compat)
         return SUPPORT_FORWARD;
-    return version_below(version_of(offer.version), version_of(cuda_lowest_driver(runtime)))
-               ? SUPPORT_NONE
-               : SUPPORT_MINOR_VERSION;
+    if (is_new_enough)
+        return SUPPORT_FULL;
+    if (version_below(version_of(offer.version), version_of(cuda_lowest_driver(runtime))))
+        return SUPPORT_NONE;
+    return SUPPORT_MINOR_VERSION;
 }
 
 const char *driver_support_text(enum driver_support support)
 {
-    static const char *const texts[] = {"full support", "minor-version compatibility",
-                                        "forward compatibility", "no support"};
+    static const char *const texts[] = {
+        [SUPPORT_FULL] = "full support",
+        [SUPPORT_MINOR_VERSION] = "minor-version compatibility",
+        [SUPPORT_FORWARD] = "forward compatibility",
+        [SUPPORT_NONE] = "no support",
+    };
     return texts[support];
 }
 
 struct version stack_cuda(const struct stack *stack)
 {
     struct version newest = {0};
-    vec_each (workload, &stack->workloads)
-        if ((*workload)->is_judged && (!newest.count || version_below(newest, workload_cuda(*workload))))
-            newest = workload_cuda(*workload);
+
+    vec_each (workload, &stack->workloads) {
+        struct version cuda = workload_cuda(*workload);
+        if ((*workload)->is_judged && (!newest.count || version_below(newest, cuda)))
+            newest = cuda;
+    }
     return newest;
 }
 
 const char *driver_file_line(const struct driver_file *driver)
 {
-    return text_format("%s%s%s  (%s)", driver->version ? driver->version : "", driver->version ? "  " : "",
-                       driver->file.path, candidate_route_text(&driver->file));
+    const char *line = text_format("%s  (%s)", driver->file.path, candidate_route_text(&driver->file));
+
+    if (!driver->version)
+        return line;
+    return text_format("%s  %s", driver->version, line);
 }
 
-void judge_driver_file(struct report *report, const struct stack *stack, const struct command *command,
-                       bool will_be_mounted)
+static struct scope with_doubt_of(struct scope scope, const struct command *command)
 {
-    const struct driver_files *files = &stack->driver;
-    bool is_stub = files->loaded.kind == DRIVER_STUB;
-    /* An empty file with nothing behind it is a mount point that nothing was mounted on. */
-    if (!is_stub &&
-        (files->loaded.kind != DRIVER_INVALID || (!will_be_mounted && files->shadowed.kind != DRIVER_REAL)))
-        return;
-    struct scope scope = check_begin(report, CHECK_DRIVER);
-    /* A shell may yet put the driver on the path. */
-    if (will_be_mounted || files->off_path || files->shadowed.kind == DRIVER_REAL) {
-        scope.confidence = command->confidence;
-        scope.doubt = command->doubt;
-    }
-    struct finding *finding =
-        report_add(scope, F_DRIVER_STUB, "libcuda.so.1 resolves to %s",
-                   is_stub ? "NVIDIA's link-time stub, which runs nothing" : "a file that is no library");
+    scope.confidence = command->confidence;
+    scope.doubt = command->doubt;
+    return scope;
+}
+
+static struct finding *report_useless_driver(struct scope scope, const struct driver_files *files)
+{
+    const char *name = "libcuda.so.1";
+    const char *what = "a file that is no library";
+
+    if (text_equal(path_name(files->loaded.file.path), "libcuda.so"))
+        name = "libcuda.so";
+    if (files->loaded.kind == DRIVER_STUB)
+        what = "NVIDIA's link-time stub, which runs nothing";
+
+    struct finding *finding = report_add(scope, F_DRIVER_STUB, "%s resolves to %s", name, what);
     finding_note(finding, "%s", driver_file_line(&files->loaded));
     if (files->shadowed.kind == DRIVER_REAL)
         finding_note(finding, "it shadows %s", driver_file_line(&files->shadowed));
     finding_fix(finding, "delete %s from the image", files->loaded.file.path);
-    if (will_be_mounted && files->host_directory_is_first)
+    return finding;
+}
+
+static bool is_useless(const struct driver_file *driver)
+{
+    return driver->kind == DRIVER_STUB || driver->kind == DRIVER_INVALID;
+}
+
+void judge_driver_file_in_image(struct report *report, const struct stack *stack,
+                                const struct command *command)
+{
+    if (!is_useless(&stack->driver.loaded))
+        return;
+
+    struct scope scope = with_doubt_of(check_begin(report, CHECK_DRIVER), command);
+    struct finding *finding = report_useless_driver(scope, &stack->driver);
+    if (stack->driver.host_directory_is_first)
         finding_mark(finding, HOST_DRIVER_MAY_COME_FIRST);
+}
+
+bool driver_is_unmounted(const struct driver_files *files)
+{
+    if (files->loaded.kind == DRIVER_ABSENT)
+        return true;
+    if (files->loaded.kind == DRIVER_REAL || files->shadowed.kind == DRIVER_REAL)
+        return false;
+
+    /* An empty file is a mount point with nothing on it. A stub behind the driver's directory is reached only
+     * on a node that leaves that empty. */
+    return files->loaded.kind == DRIVER_INVALID || files->host_directory_is_first;
+}
+
+void judge_driver_file_on_host(struct report *report, const struct stack *stack,
+                               const struct command *command)
+{
+    const struct driver_files *files = &stack->driver;
+    if (!is_useless(&files->loaded) || driver_is_unmounted(files))
+        return;
+
+    /* A script may yet put a real driver in front of it. */
+    struct scope scope = check_begin(report, CHECK_DRIVER);
+    if (files->off_path || files->shadowed.kind == DRIVER_REAL)
+        scope = with_doubt_of(scope, command);
+    (void)report_useless_driver(scope, files);
 }
 
 /* The driver's own files are left out: cuInit judges those. */
 static const struct object *first_to_await_the_host(const struct workload *workload)
 {
-    size_t first = workload->loaded_after ? workload->loaded_after->objects.count : 0;
-    vec_each (object, &workload->objects)
-        if ((*object)->index >= first && !(*object)->is_optional && !(*object)->was_only_tried &&
-            (*object)->awaited.count && !library_comes_from_host((*object)->name))
-            return *object;
+    vec_each (each, &workload->objects) {
+        const struct object *object = *each;
+        bool is_needed = !object->is_optional && !object->was_only_tried;
+
+        if (is_needed && object->awaited.count && !library_comes_from_host(object->name))
+            return object;
+    }
     return NULL;
 }
 
@@ -83,37 +142,45 @@ void judge_driver_libraries(struct report *report, const struct stack *stack)
         const struct object *object = first_to_await_the_host(*workload);
         if (!object)
             continue;
+
         struct scope scope = workload_scope(check_begin(report, CHECK_DRIVER), stack, *workload);
-        report_add(scope, F_DRIVER_LIBRARY_MISSING,
-                   "%s needs the driver's %s, which the loader would not find", object->file.path,
-                   text_join(&object->awaited, ", "));
+        (void)report_add(scope, F_DRIVER_LIBRARY_MISSING,
+                         "%s needs the driver's %s, which the loader would not find", object->file.path,
+                         text_join(&object->awaited, ", "));
     }
 }
 
 struct driver_offer compat_offer(const struct driver_file *compat, const char *host_version)
 {
-    struct version cuda =
-        compat->compat_cuda.count ? compat->compat_cuda : driver_cuda_version(version_of(compat->version));
-    return (struct driver_offer){host_version, cuda, true};
+    struct driver_offer offer = {
+        .version = host_version, .cuda = compat->compat_cuda, .through_compat = true};
+
+    if (!offer.cuda.count)
+        offer.cuda = driver_cuda_version(version_of(compat->version));
+    return offer;
 }
 
 const char *compat_objection(const struct driver_file *compat, const char *host_version,
                              const char *gpu_brand)
 {
-    struct version host = version_of(host_version), own = version_of(compat->version);
+    struct version host = version_of(host_version);
+    struct version own = version_of(compat->version);
+
     if (!host.count || (own.count && version_compare(own, host) == 0))
         return NULL;
     if (version_below(own, host))
         return text_format("it is older than the host's driver %s (error 803)", host_version);
+
     string_vec branches = {0};
     vec_each (branch, &compat->compat_branches)
         vec_push(&branches, text_format("%d", *branch));
     if (branches.count && !strings_contain(&branches, text_format("%u", host.part[0])))
         return text_format("it supports the driver branches %s, and not %s (error 803)",
                            text_join(&branches, ", "), host_version);
-    return gpu_allows_forward_compatibility(gpu_brand)
-               ? NULL
-               : "forward compatibility does not work on GeForce or Titan GPUs (error 804)";
+
+    if (!gpu_allows_forward_compatibility(gpu_brand))
+        return "forward compatibility does not work on GeForce or Titan GPUs (error 804)";
+    return NULL;
 }
 
 const struct driver_file *suitable_compat(const struct stack *stack, const char *host_version,
@@ -130,13 +197,20 @@ static struct finding *report_too_old(struct scope scope, const struct stack *st
                                       struct version needed, struct driver_offer offer)
 {
     const char *lowest = cuda_lowest_driver(needed);
+    const char *whose = "the host's";
+    if (offer.through_compat)
+        whose = "the compat driver's host";
+
     struct finding *finding =
         report_add(scope, F_DRIVER_TOO_OLD, "%s needs driver %s or later, and %s is %s (CUDA %s)", subject,
-                   lowest ? lowest : text_format("API %u.0", needed.part[0]),
-                   offer.through_compat ? "the compat driver's host" : "the host's",
-                   offer.version ? offer.version : "older", version_text(offer.cuda));
-    finding_fix(finding, "upgrade the host's driver%s%s, or build the image for CUDA %u",
-                lowest ? " to " : "", lowest ? lowest : "", offer.cuda.part[0]);
+                   text_or(lowest, text_format("API %u.0", needed.part[0])), whose,
+                   text_or(offer.version, "older"), version_text(offer.cuda));
+
+    const char *upgrade = "upgrade the host's driver";
+    if (lowest)
+        upgrade = text_format("%s to %s", upgrade, lowest);
+    finding_fix(finding, "%s, or build the image for CUDA %u", upgrade, offer.cuda.part[0]);
+
     const struct driver_file *compat = suitable_compat(stack, offer.version, NULL);
     if (compat)
         finding_note(finding, "on a data-centre GPU, %s would serve if it were on the search path",
@@ -144,26 +218,53 @@ static struct finding *report_too_old(struct scope scope, const struct stack *st
     return finding;
 }
 
+static struct finding *report_runtime_too_new(struct scope scope, const struct stack *stack,
+                                              const struct workload *workload, struct driver_offer offer)
+{
+    const struct library *runtime = workload_library(workload, "cuda");
+    struct version needed = workload_cuda(workload);
+    const char *subject = text_format("CUDA %s", version_text(needed));
+    struct finding *finding = report_too_old(scope, stack, subject, needed, offer);
+
+    if (runtime)
+        finding_note(finding, "%s", library_line(runtime));
+    else
+        finding_note(finding, "%s", workload->path);
+    return finding;
+}
+
+/* NCCL links its own runtime statically. */
+static void judge_nccl_runtime(struct scope scope, const struct stack *stack, const struct workload *workload,
+                               struct driver_offer offer)
+{
+    const struct library *nccl = workload_library(workload, "nccl");
+    if (!nccl || driver_support(nccl->version.built_with_cuda, offer) != SUPPORT_NONE)
+        return;
+
+    struct version needed = nccl->version.built_with_cuda;
+    const char *subject = text_format("NCCL built for CUDA %s", version_text(needed));
+    struct finding *finding = report_too_old(scope, stack, subject, needed, offer);
+    finding_note(finding, "%s", library_line(nccl));
+    finding_mark(finding, CONCERNS_ONLY_NCCL);
+}
+
 enum driver_support judge_driver_fit(struct scope scope, const struct stack *stack, struct driver_offer offer)
 {
+    struct finding *error = NULL;
+
     vec_each (each, &stack->workloads) {
         const struct workload *workload = *each;
-        const struct library *runtime = workload_library(workload, "cuda"),
-                             *nccl = workload_library(workload, "nccl");
-        struct version needed = workload_cuda(workload);
         struct scope own = workload_scope(scope, stack, workload);
-        if (driver_support(needed, offer) == SUPPORT_NONE) {
-            struct finding *finding =
-                report_too_old(own, stack, text_format("CUDA %s", version_text(needed)), needed, offer);
-            finding_note(finding, "%s", runtime ? library_line(runtime) : workload->path);
-        } else if (nccl && driver_support(nccl->version.built_with_cuda, offer) == SUPPORT_NONE) {
-            /* NCCL links its own runtime statically. */
-            struct finding *finding = report_too_old(
-                own, stack,
-                text_format("NCCL built for CUDA %s", version_text(nccl->version.built_with_cuda)),
-                nccl->version.built_with_cuda, offer);
-            finding_note(finding, "%s", library_line(nccl));
-            finding_mark(finding, CONCERNS_ONLY_NCCL);
+        struct version needed = workload_cuda(workload);
+
+        if (driver_support(needed, offer) != SUPPORT_NONE) {
+            judge_nccl_runtime(own, stack, workload, offer);
+        } else if (error) {
+            finding_note(error, "%s needs CUDA %s too", workload->name, version_text(needed));
+        } else {
+            struct finding *finding = report_runtime_too_new(own, stack, workload, offer);
+            if (policy_is_error(finding))
+                error = finding;
         }
     }
     return driver_support(stack_cuda(stack), offer);
@@ -171,13 +272,16 @@ enum driver_support judge_driver_fit(struct scope scope, const struct stack *sta
 
 void judge_driver_version(struct scope scope, const struct spec *spec, const char *version)
 {
-    if (!spec->driver.is_set)
+    const struct expectation *expected = &spec->driver;
+    if (!expected->is_set)
         return;
-    if (!version)
-        check_cannot(scope, REQUIRED_ALWAYS, "the host does not show its driver's version");
-    else if (!constraint_admits(&spec->driver.constraint, version_of(version)))
-        finding_expected_at(report_add(scope, F_DRIVER_VERSION_MISMATCH,
-                                       "the host's driver is %s, and the manifest expects %s", version,
-                                       spec->driver.constraint.text),
-                            spec->driver.place);
+
+    if (!version) {
+        (void)check_cannot(scope, REQUIRED_ALWAYS, "the host does not show its driver's version");
+    } else if (!constraint_admits(&expected->constraint, version_of(version))) {
+        struct finding *finding = report_add(scope, F_DRIVER_VERSION_MISMATCH,
+                                             "the host's driver is %s, and the manifest expects %s", version,
+                                             expected->constraint.text);
+        (void)finding_expected_at(finding, expected->place);
+    }
 }

@@ -16,9 +16,15 @@ const char *driver_support_text(enum driver_support support);
 /* The newest CUDA that a judged workload needs. */
 struct version stack_cuda(const struct stack *stack);
 
-/* The libcuda in the image itself. WILL_BE_MOUNTED is set at build time, when the host's is yet to come. */
-void judge_driver_file(struct report *report, const struct stack *stack, const struct command *command,
-                       bool will_be_mounted);
+/* A stub or a broken file in place of libcuda: at build time, when the host's is yet to come, and on a host.
+ */
+void judge_driver_file_in_image(struct report *report, const struct stack *stack,
+                                const struct command *command);
+void judge_driver_file_on_host(struct report *report, const struct stack *stack,
+                               const struct command *command);
+/* Whether the job lacks a driver only because this host gives it none. */
+bool driver_is_unmounted(const struct driver_files *files);
+
 /* On a host that has mounted its libcuda: the driver's other libraries that the job links. */
 void judge_driver_libraries(struct report *report, const struct stack *stack);
 enum driver_support judge_driver_fit(struct scope scope, const struct stack *stack,

@@ -7,8 +7,6 @@
 #include "rules/fit/requirements.h"
 #include "rules/node/host_rules.h"
 
-#include <sys/param.h>
-
 static struct scope begin_for_target(struct report *report, enum check check, const struct target *target)
 {
     struct scope scope = check_begin(report, check);
@@ -288,28 +286,9 @@ void skip_unanswered_expectations(struct report *report, const struct spec *spec
     }
 }
 
-/* NCCL is left out, since a job on one GPU does without it. */
-static enum coverage worst_coverage(const struct stack *stack, int capability)
-{
-    static const char *const families[] = {NULL, "cudnn", "cublas"};
-    static const struct version any_driver = {0};
-
-    enum coverage worst = CODE_NATIVE;
-    vec_each (workload, &stack->workloads) {
-        if (!(*workload)->is_judged)
-            continue;
-
-        array_each (family, families) {
-            const struct library *library;
-            enum coverage coverage = workload_coverage(*workload, *family, capability, any_driver, &library);
-            worst = MAX(worst, coverage);
-        }
-    }
-    return worst;
-}
-
 struct envelope stack_envelope(const struct stack *stack)
 {
+    static const struct version any_driver = {0};
     struct version cuda = stack_cuda(stack);
     struct envelope envelope = {.lowest_driver = cuda_lowest_driver(cuda),
                                 .has_device_code = stack_has_device_code(stack)};
@@ -322,7 +301,7 @@ struct envelope stack_envelope(const struct stack *stack)
     const struct gpu_generation *generations = gpu_generations(&count);
     for (size_t i = 0; i < count; i++) {
         int capability = generations[i].capability;
-        enum coverage coverage = worst_coverage(stack, capability);
+        enum coverage coverage = stack_coverage(stack, capability, any_driver);
         if (coverage == CODE_NATIVE)
             vec_push(&envelope.native, capability);
         else if (coverage == CODE_PTX_ONLY)

@@ -1,7 +1,11 @@
-/* The tools that a framework runs when it compiles kernels during the job. */
+/* The tools that a package runs when it compiles kernels during the job. Each function adds those that it
+ * would not find to the workload. */
 #pragma once
 
-#include "stack/frameworks/frameworks.h"
+#include "stack/frameworks/framework.h"
 
-/* "ptxas", "libdevice" or "a C compiler", for each that it would not find. */
-string_vec jit_tools_missing(const struct import *import);
+void jit_tools_for_xla(const struct import *import);
+void jit_tools_for_triton(const struct import *import);
+void jit_tools_for_numba(const struct import *import);
+/* For a package that is no framework. Most need nothing. */
+void jit_tools_for_package(const struct import *import);

@@ -1,154 +1,150 @@
-#include "stack/frameworks/pytorch.h"
-
+/* PyTorch links all of NVIDIA's libraries, so its import loads them. */
 #include "base/path.h"
 #include "base/quantity.h"
-#include "stack/python/wheels.h"
+#include "stack/frameworks/jit_tools.h"
+#include "stack/frameworks/pytorch_preload.h"
+#include "stack/frameworks/rows.h"
 
-struct wheel_library {
-    const char *folder, *pattern;
-    bool is_required;
-};
-
-typedef VEC(struct wheel_library) wheel_library_vec;
-
-struct preload_rules {
-    wheel_library_vec after_failure, after_success;
-    const char *success_needs; /* a path that must be mapped for the second list to load */
-};
-
-/* What the first line that starts with NAME assigns, without its quotes. */
+/* The string that the first line that starts with NAME assigns, without its quotes. */
 static const char *assigned_text(const char *source, const char *name)
 {
-    const char *value = text_after(text_until(text_after(source, text_format("\n%s", name)), "\n"), "= ");
-    return value && strchr("'\"", *value) && *value ? text_until(value + 1, "'\"") : NULL;
+    const char *line = text_until(text_after(source, text_format("\n%s", name)), "\n");
+    const char *value = text_after(line, "= ");
+
+    if (!text_starts_with(value, "'") && !text_starts_with(value, "\""))
+        return NULL;
+    return text_until(value + 1, "'\"");
 }
 
-/* The build options, in a header where that is shipped, and otherwise as strings in libtorch_cpu. */
+/* The build options are in a header where that is shipped, and otherwise only in libtorch_cpu's strings. */
 static struct version built_cudnn(const struct import *import)
 {
     static const char key[] = "\0CUDNN_VERSION";
-    const char *header =
-        text_after(import_file_text(import, "include/caffe2/core/macros.h"), "{\"CUDNN_VERSION\", \"");
-    if (header)
-        return version_of(header);
-    const struct binary *library =
-        image_binary(import->image, path_join(import->workload->path, "lib/libtorch_cpu.so"));
-    struct reader constants =
-        library ? reader_slice(elf_section(library->elf, ".rodata"), 0, 32 * MIB) : (struct reader){0};
+    const char *header = import_file_text(import, "include/caffe2/core/macros.h");
+    const char *option = text_after(header, "{\"CUDNN_VERSION\", \"");
+    if (option)
+        return version_of(option);
+
+    const struct elf *library = import_elf(import, "lib/libtorch_cpu.so");
+    if (!library)
+        return (struct version){0};
+
     uint64_t at = 0;
-    return elf_scan(constants, &at, key, sizeof key) ? version_of(reader_string(&constants, at))
-                                                     : (struct version){0};
+    struct reader constants = elf_constants(library, 32 * MIB);
+    if (!elf_scan(constants, &at, key, sizeof key))
+        return (struct version){0};
+    return version_of(reader_string(&constants, at));
 }
 
-void pytorch_read_build(struct import *import)
+static void read_build(struct import *import)
 {
     struct build *build = &import->workload->build;
-    const char *source = import_file_text(import, "version.py");
-    source = text_format("\n%s", source ? source : "");
+    const char *source = text_format("\n%s", text_or(import_file_text(import, "version.py"), ""));
+
+    import_read_record(import, "torch");
     build->release = assigned_text(source, "__version__");
     build->cuda = version_cut(version_of(assigned_text(source, "cuda")), 2);
     build->is_cpu_only = !build->cuda.count;
     if (build->is_cpu_only)
         return;
+
     build->cudnn = built_cudnn(import);
     build->skips_cudnn_check =
         text_equal(environment_get(import->environment, "PYTORCH_SKIP_CUDNN_COMPATIBILITY_CHECK"), "1");
-    build->requirements =
-        wheels_nvidia_requirements(import->image, python_find_distribution(import->python, "torch"));
 }
 
-/* Every rule is written as two strings on one line: a wheel's folder, then a pattern such as lib*.so.*[0-9].
- */
-static void read_rule(const char *line, bool after_success, struct preload_rules *rules)
+static void load_at_import(struct import *import)
 {
-    string_vec pieces = text_split(line, "'\"");
-    if (pieces.count < 5 || !text_starts_with(pieces.items[3], "lib") || !strstr(pieces.items[3], ".so.*"))
-        return;
-    struct wheel_library library = {pieces.items[1], pieces.items[3], !strstr(line, "required=False")};
-    vec_push(after_success ? &rules->after_success : &rules->after_failure, library);
+    pytorch_load_global_dependencies(import);
+    (void)import_open_module(import, "_C.*so", OPEN_NOW);
 }
 
-static struct preload_rules read_rules(const char *source)
+/* 2.0.1 to 2.3 open one part of cuDNN 8 themselves. */
+static void load_at_first_use(struct import *import)
 {
-    struct preload_rules rules = {0};
-    const char *start = text_after(source, "\ndef _preload_cuda"),
-               *end = start ? strstr(start, "USE_RTLD_GLOBAL") : NULL;
-    string_vec lines = text_words(end ? text_slice(start, (size_t)(end - start)) : start, "\n");
-    bool after_success = false;
-    vec_each (line, &lines) {
-        if (strstr(*line, "not in _maps")) {
-            rules.success_needs = text_until(text_after(*line, "\""), "\"");
-            after_success = true;
-        }
-        after_success &= !strstr(*line, "except");
-        read_rule(*line, after_success, &rules);
-        bool all_optional = strstr(*line, "_preload_cuda_deps(required=False)");
-        if (after_success && (all_optional || strstr(*line, "_preload_cuda_deps()"))) {
-            vec_each (library, &rules.after_failure)
-                vec_push(&rules.after_success, (struct wheel_library){library->folder, library->pattern,
-                                                                      library->is_required && !all_optional});
-        }
-    }
-    if (start && !rules.after_failure.count) { /* 1.13 */
-        vec_push(&rules.after_failure, (struct wheel_library){"cublas", "libcublas.so.11", true});
-        vec_push(&rules.after_failure, (struct wheel_library){"cudnn", "libcudnn.so.8", true});
-    }
-    return rules;
+    const struct object *library = process_loaded(import->process, "libtorch_cuda.so");
+
+    if (library && process_loaded(import->process, "libcudnn.so.8") &&
+        elf_mentions(library->elf, "libcudnn_cnn_infer.so.8"))
+        import->cudnn_caller.opens_cnn_infer = library;
 }
 
-/* Returns false where Python would raise. */
-static bool preload_each(struct import *import, const wheel_library_vec *libraries)
+/* It swallows the failure of its library, but then registers a function for an operator of that library. */
+static bool torchvision_stops_import(const struct import *import)
 {
-    vec_each (library, libraries) {
-        const char *path = import_find_in_wheels(import, library->folder, library->pattern);
-        if (path ? !process_open(import->process, NULL, path, OPEN_OR_UNDO) : library->is_required)
-            return false;
-    }
-    return true;
+    const char *source = import_file_text(import, "_meta_registrations.py");
+
+    return text_after(source, "\n@torch.library.register_fake(\"torchvision::nms\")") ||
+           text_after(source, "\n@torch._custom_ops.impl_abstract(\"torchvision::nms\")");
 }
 
-static bool is_mapped(const struct process *process, const char *fragment)
+static const char *bitsandbytes_file(const char *cuda)
 {
-    vec_each (object, &process->objects)
-        if (fragment && strstr((*object)->file.path, fragment))
-            return true;
-    return false;
+    return text_format("libbitsandbytes_cuda%s.so", cuda);
 }
 
-static bool failure_names_one_of(const struct problem *failure, const wheel_library_vec *libraries)
+/* Later releases fall back to the nearest build for the same major of CUDA, and prefer an older one. */
+static const char *bitsandbytes_nearest(const struct import *import, struct version cuda)
 {
-    vec_each (library, libraries) {
-        const char *stem = text_until(library->pattern, ".");
-        if (strstr(failure->name, stem) || (failure->kind != PROBLEM_MISSING && failure->requester &&
-                                            strstr(failure->requester->file.path, stem)))
-            return true;
-    }
-    return false;
+    const char *pattern = bitsandbytes_file(text_format("%u[0-9]", cuda.part[0]));
+    const char *exact = bitsandbytes_file(text_format("%u%u", cuda.part[0], cuda.part[1]));
+    if (!text_after(import_file_text(import, "cextension.py"), "def _find_cuda_libs"))
+        return exact;
+
+    string_vec builds = file_list(&import->image->root, import->workload->path, pattern);
+    const char *chosen = NULL;
+    vec_each (build, &builds)
+        if (!chosen || strcmp(*build, exact) <= 0)
+            chosen = *build;
+    return text_or(chosen, exact);
 }
 
-void pytorch_preload(struct import *import)
+static const char *bitsandbytes_module(const struct import *import)
 {
-    struct process *process = import->process;
-    struct preload_rules rules = read_rules(import_file_text(import, "__init__.py"));
-    const char *global_deps = path_join(import->workload->path, "lib/libtorch_global_deps.so");
-    struct checkpoint start = process_checkpoint(process);
-    process_open(process, NULL, global_deps, OPEN_GLOBAL);
-    const struct problem *failure = process_failure_since(process, start);
-    if (!failure && is_mapped(process, rules.success_needs))
-        preload_each(import, &rules.after_success);
-    if (!failure || !failure_names_one_of(failure, &rules.after_failure))
-        return;
-    process_rewind(process, start);
-    if (!preload_each(import, &rules.after_failure))
-        process_rewind(process, start);
-    process_open(process, NULL, global_deps, OPEN_GLOBAL);
+    const char *chosen = environment_value(import->environment, "BNB_CUDA_VERSION");
+
+    if (chosen)
+        return path_join(import->workload->path, bitsandbytes_file(chosen));
+    return path_join(import->workload->path,
+                     bitsandbytes_nearest(import, import->workload->loaded_after->build.cuda));
 }
 
-const struct object *pytorch_cnn_infer_opener(const struct process *process)
+/* Up to 0.42 it raises on a machine that has a GPU. Later releases only log the failure. */
+static bool bitsandbytes_stops_import(const struct import *import)
 {
-    const struct object *library = process_loaded(process, "libtorch_cuda.so");
-    return library && process_loaded(process, "libcudnn.so.8") &&
-                   elf_mentions(library->elf, "libcudnn_cnn_infer.so.8")
-               ? library
-               : NULL;
+    return import_file(import, "cuda_setup/main.py") != NULL;
 }
+
+static const struct extension extensions[] = {
+    {.name = "torchvision", .modules = "_C*.so", .stops_import = torchvision_stops_import},
+    {.name = "torchaudio", .modules = "lib/libtorchaudio.*so", .failure = FAILURE_STOPS_IMPORT},
+    {
+        .name = "vllm",
+        .modules = "_C*.so",
+        .optional_modules = "_[!C]*.so [!_]*.so vllm_flash_attn/*.so third_party/*/*.so",
+        .failure = FAILURE_STOPS_JOB_LATER,
+        .always_runs_kernels = true,
+    },
+    {.name = "flash_attn", .modules = "../flash_attn_2_cuda.*so", .failure = FAILURE_STOPS_IMPORT},
+    {.name = "xformers", .modules = "_C.so", .failure = FAILURE_IS_SURVIVED},
+    {
+        .name = "bitsandbytes",
+        .choose_module = bitsandbytes_module,
+        .failure = FAILURE_IS_SURVIVED,
+        .stops_import = bitsandbytes_stops_import,
+    },
+};
+
+const struct framework pytorch_framework = {
+    .name = "torch",
+    .title = "PyTorch",
+    .marker = "version.py",
+    .gpu_package = "torch",
+    .read_build = read_build,
+    .load_at_import = load_at_import,
+    .load_at_first_use = load_at_first_use,
+    .find_missing_tools = jit_tools_for_triton,
+    .own_libraries = "libtorch libc10",
+    .extensions = extensions,
+    .extension_count = array_count(extensions),
+};

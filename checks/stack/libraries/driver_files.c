@@ -1,65 +1,93 @@
 #include "stack/libraries/driver_files.h"
 
 #include "base/path.h"
+#include "base/quantity.h"
 #include "stack/elf/elf_symbols.h"
 #include "stack/libraries/version_marks.h"
 #include "stack/loader/search.h"
 
 #include <jansson.h>
 
+static const char driver_soname[] = "libcuda.so.1";
+static const char gke_mount_place[] = "/usr/local/nvidia/lib64";
+
 /* GKE, WSL2 and Apptainer mount the driver here, and rely on LD_LIBRARY_PATH. */
-static const char *const mount_places[] = {"/usr/local/nvidia/lib64", "/usr/local/nvidia/lib",
-                                           "/usr/lib/wsl/lib", "/.singularity.d/libs"};
+static const char *const mount_places[] = {gke_mount_place, "/usr/local/nvidia/lib", "/usr/lib/wsl/lib",
+                                           "/.singularity.d/libs"};
 static const char *const compat_places[] = {"usr/local/cuda/compat", "usr/local/cuda/compat/lib.real",
                                             "usr/local/cuda-*/compat", "opt/conda/cuda-compat"};
 
 /* A real driver must talk to the kernel. The link-time stubs do not, and need no other library for it. */
 static bool is_stub(const struct elf *elf)
 {
-    enum { LARGEST_STUB = 160 << 10 };
-    return elf->bytes.size < LARGEST_STUB && !elf_imports_prefix(elf, "ioctl") &&
-           !elf_imports_prefix(elf, "dlopen") && elf->needed.count <= 1;
+    static const uint64_t max_stub_size = 160 * KIB;
+
+    return elf->bytes.size < max_stub_size && elf->needed.count <= 1 && !elf_imports_prefix(elf, "ioctl") &&
+           !elf_imports_prefix(elf, "dlopen");
+}
+
+static enum driver_file_kind kind_of(const struct elf *elf)
+{
+    if (elf->state != ELF_USABLE)
+        return DRIVER_INVALID;
+    if (is_stub(elf))
+        return DRIVER_STUB;
+    return DRIVER_REAL;
 }
 
 static void read_compat_note(struct driver_file *driver)
 {
     const char *payload = elf_note(driver->file.binary->elf, "NVIDIA Corporation");
-    json_t *note = payload ? json_loads(payload, JSON_DISABLE_EOF_CHECK, NULL) : NULL, *branch;
-    size_t index;
-    json_array_foreach(json_object_get(note, "driver"), index, branch)
-        vec_push(&driver->compat_branches, (int)json_integer_value(branch));
+    json_t *note = json_loads(text_or(payload, ""), JSON_DISABLE_EOF_CHECK, NULL);
+    const json_t *branches = json_object_get(note, "driver");
+
+    for (size_t i = 0; i < json_array_size(branches); i++)
+        vec_push(&driver->compat_branches, (int)json_integer_value(json_array_get(branches, i)));
     driver->compat_cuda = version_of(json_string_value(json_object_get(note, "CUDA version")));
     driver->is_compat = strstr(driver->file.path, "compat") || driver->compat_branches.count;
     json_decref(note);
 }
 
+/* 550.54.15 of libcuda.so.550.54.15, or NULL. */
+static const char *version_in_file_name(const struct image *image, const char *path)
+{
+    enum { LOWEST_DRIVER_BRANCH = 100 };
+    const char *suffix = text_after(path_name(text_or(file_real_path(&image->root, path), path)), ".so.");
+
+    if (version_of(suffix).part[0] < LOWEST_DRIVER_BRANCH)
+        return NULL;
+    return suffix;
+}
+
 static struct driver_file describe(struct image *image, struct candidate file)
 {
-    const struct elf *elf = file.binary->elf;
-    struct driver_file driver = {.file = file};
-    driver.kind = elf->state != ELF_USABLE ? DRIVER_INVALID : is_stub(elf) ? DRIVER_STUB : DRIVER_REAL;
+    struct driver_file driver = {.kind = kind_of(file.binary->elf), .file = file};
     if (driver.kind != DRIVER_REAL)
         return driver;
-    const char *real_path = file_real_path(&image->root, file.path);
-    const char *suffix = text_after(real_path ? path_name(real_path) : NULL, ".so.");
-    driver.version = driver_version_mark(elf);
-    if (!driver.version && version_of(suffix).part[0] >= 100)
-        driver.version = suffix;
+
+    driver.version = text_or(driver_version_mark(file.binary->elf), version_in_file_name(image, file.path));
     read_compat_note(&driver);
     return driver;
 }
 
 static struct driver_file describe_in(struct image *image, const char *directory)
 {
-    const char *path = path_join(directory, "libcuda.so.1");
+    const char *path = path_join(directory, driver_soname);
     struct binary *binary = image_binary(image, path);
-    return binary ? describe(image, (struct candidate){binary, path, ROUTE_PATH, NULL})
-                  : (struct driver_file){0};
+
+    if (!binary)
+        return (struct driver_file){.kind = DRIVER_ABSENT};
+    return describe(image, (struct candidate){.binary = binary, .path = path, .route = ROUTE_PATH});
 }
 
-/* The CUDA runtime opens the driver, so its search paths are the ones that count. */
-static const struct object *driver_opener(const struct process *process)
+/* Unless something links the driver, the CUDA runtime opens it, so its search paths are the ones that count.
+ */
+static const struct object *driver_requester(const struct process *process)
 {
+    const struct object *linked = process_loaded(process, driver_soname);
+    if (linked)
+        return linked->requester;
+
     vec_each (object, &process->objects)
         if (text_starts_with((*object)->elf->soname, "libcudart"))
             return *object;
@@ -70,53 +98,91 @@ static bool host_directory_is_first(const struct process *process, const struct 
 {
     if (file->route == ROUTE_CACHE || file->route == ROUTE_DEFAULT)
         return true;
-    bool seen = false;
-    for (size_t i = 0; i < process->library_path.entries.count && file->route >= ROUTE_LIBRARY_PATH; i++) {
-        const char *entry = process->library_path.entries.items[i];
-        seen |= strings_contain(&process->glibc->default_directories, entry) ||
-                text_equal(entry, mount_places[0]);
-        if (path_is_under(file->path, entry) &&
-            text_equal(image_directory(process->image, entry), path_directory(file->path)))
-            break;
+    if (file->route != ROUTE_LIBRARY_PATH && file->route != ROUTE_RUNPATH)
+        return false;
+
+    vec_each (entry, &process->library_path.entries) {
+        if (strings_contain(&process->glibc->default_directories, *entry) ||
+            text_equal(*entry, gke_mount_place))
+            return true;
+        if (text_equal(image_directory(process->image, *entry), path_directory(file->path)))
+            return false;
     }
-    return seen;
+    return false;
 }
 
 static void find_loaded(struct process *process, struct driver_files *files)
 {
-    const struct object *linked = process_loaded(process, "libcuda.so.1");
-    candidate_vec copies =
-        search_all(process, linked ? linked->requester : driver_opener(process), "libcuda.so.1");
-    if (!linked && !copies.count)
+    const struct object *linked = process_loaded(process, driver_soname);
+    candidate_vec copies = search_all(process, driver_requester(process), driver_soname);
+
+    if (linked)
+        files->loaded = describe(process->image, linked->file);
+    else if (copies.count)
+        files->loaded = describe(process->image, copies.items[0]);
+    else
         return;
-    files->loaded = describe(process->image, linked ? linked->file : copies.items[0]);
+
     files->host_directory_is_first = host_directory_is_first(process, &files->loaded.file);
     vec_each (copy, &copies)
         if (files->shadowed.kind != DRIVER_REAL && copy->binary != files->loaded.file.binary)
             files->shadowed = describe(process->image, *copy);
 }
 
-struct driver_files driver_files_find(struct process *process)
+/* A stub under another name stands in front of the driver for the workload that asks for that name. */
+static void find_under_other_name(struct process *process, const char *name, struct driver_files *files)
 {
-    struct image *image = process->image;
-    struct driver_files files = {0};
-    find_loaded(process, &files);
+    struct candidate file;
+    if (!search_first(process, NULL, name, &file) || kind_of(file.binary->elf) != DRIVER_STUB)
+        return;
 
-    struct candidate nvml;
-    if (search_first(process, NULL, "libnvidia-ml.so.1", &nvml) && nvml.binary->elf->state == ELF_USABLE &&
-        !is_stub(nvml.binary->elf))
-        files.nvml = nvml.path;
+    if (files->loaded.kind == DRIVER_REAL)
+        files->shadowed = files->loaded;
+    files->loaded = describe(process->image, file);
+    files->host_directory_is_first = host_directory_is_first(process, &file);
+}
+
+static const char *find_nvml(struct process *process)
+{
+    struct candidate file;
+
+    if (search_first(process, NULL, "libnvidia-ml.so.1", &file) && kind_of(file.binary->elf) == DRIVER_REAL)
+        return file.path;
+    return NULL;
+}
+
+static const char *find_mounted_off_path(struct image *image)
+{
     array_each (place, mount_places)
-        if (files.loaded.kind != DRIVER_REAL && !files.off_path &&
-            describe_in(image, *place).kind == DRIVER_REAL)
-            files.off_path = *place;
+        if (describe_in(image, *place).kind == DRIVER_REAL)
+            return *place;
+    return NULL;
+}
+
+static void find_unused_compat(struct image *image, struct driver_files *files)
+{
     array_each (pattern, compat_places) {
         string_vec directories = file_glob(&image->root, "/", *pattern);
+
         vec_each (directory, &directories) {
             struct driver_file compat = describe_in(image, *directory);
-            if (compat.kind == DRIVER_REAL && compat.file.binary != files.loaded.file.binary)
-                vec_push(&files.unused_compat, compat);
+            if (compat.kind == DRIVER_REAL && compat.file.binary != files->loaded.file.binary)
+                vec_push(&files->unused_compat, compat);
         }
     }
+}
+
+struct driver_files driver_files_find(struct process *process, const char *other_name)
+{
+    struct driver_files files = {0};
+
+    find_loaded(process, &files);
+    if (other_name)
+        find_under_other_name(process, other_name, &files);
+
+    files.nvml = find_nvml(process);
+    if (files.loaded.kind != DRIVER_REAL)
+        files.off_path = find_mounted_off_path(process->image);
+    find_unused_compat(process->image, &files);
     return files;
 }

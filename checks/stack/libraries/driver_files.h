@@ -25,4 +25,5 @@ struct driver_files {
     const char *off_path; /* a real driver that is mounted where the loader does not look */
 };
 
-struct driver_files driver_files_find(struct process *process);
+/* OTHER_NAME is what a workload opens in place of libcuda.so.1, or NULL. */
+struct driver_files driver_files_find(struct process *process, const char *other_name);

@@ -4,10 +4,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* The section is a row of containers, with zeros between some. Each is a header, then its entries. */
 #define CONTAINER_MAGIC 0xBA55ED50U
-enum { CONTAINER_HEADER = 16, ENTRY_HEADER = 48, KIND_PTX = 1, KIND_SASS = 2 };
+enum { CONTAINER_MAGIC_AT = 0, CONTAINER_LENGTH_AT = 8, CONTAINER_HEADER_SIZE = 16, PADDING_SIZE = 4 };
+
+/* An entry is a header, then the code for one architecture. */
+enum {
+    ENTRY_KIND_AT = 0,
+    ENTRY_HEADER_SIZE_AT = 4,
+    ENTRY_CODE_SIZE_AT = 8,
+    ENTRY_ISA_MINOR_AT = 24,
+    ENTRY_ISA_MAJOR_AT = 26,
+    ENTRY_CAPABILITY_AT = 28,
+    ENTRY_FLAGS_AT = 40,
+    ENTRY_MIN_HEADER_SIZE = 48,
+};
+enum { KIND_PTX = 1, KIND_SASS = 2 };
 enum { FLAGS_COMPRESSED = 0xa000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
-enum { MAX_ARCHITECTURES = 128, MAX_GROUPS = 1024, MAX_PADDING = 4096 };
+
+enum { MAX_CAPABILITY = 999, MAX_ARCHITECTURES = 128, MAX_GROUPS = 1024, MAX_PADDING_WORDS = 4096 };
 /* nvcc's link step adds a cubin with no kernel, for its default architecture. It is 1.4 KB or less. */
 enum { SMALLEST_CUBIN_WITH_A_KERNEL = 1700 };
 
@@ -19,153 +34,240 @@ struct walk {
 
 static int compare_architectures(const void *left, const void *right)
 {
-    const struct architecture *a = left, *b = right;
+    const struct architecture *a = left;
+    const struct architecture *b = right;
+
     if (a->capability != b->capability)
         return a->capability - b->capability;
     if (a->suffix != b->suffix)
         return a->suffix - b->suffix;
-    return a->is_ptx != b->is_ptx ? a->is_ptx - b->is_ptx : version_compare(a->ptx_isa, b->ptx_isa);
+    if (a->is_ptx != b->is_ptx)
+        return a->is_ptx - b->is_ptx;
+    return version_compare(a->ptx_isa, b->ptx_isa);
 }
 
+/* Returns false if the set has grown too large. */
 static bool add_once(architecture_vec *set, struct architecture architecture)
 {
     vec_each (known, set)
         if (compare_architectures(known, &architecture) == 0)
             return true;
+
     vec_push(set, architecture);
     return set->count <= MAX_ARCHITECTURES;
 }
 
-static bool same_set(const architecture_vec *a, const architecture_vec *b)
+static bool are_equal(const architecture_vec *a, const architecture_vec *b)
 {
-    bool same = a->count == b->count;
-    for (size_t i = 0; same && i < a->count; i++)
-        same = compare_architectures(&a->items[i], &b->items[i]) == 0;
-    return same;
+    if (a->count != b->count)
+        return false;
+
+    for (size_t i = 0; i < a->count; i++)
+        if (compare_architectures(&a->items[i], &b->items[i]) != 0)
+            return false;
+    return true;
 }
 
-static bool count_container(struct device_code *code, architecture_vec set)
+/* Returns false if there are too many groups. */
+static bool count_container(struct device_code *code, const architecture_vec *set)
 {
     code->containers++;
     vec_each (group, &code->groups) {
-        if (same_set(&group->architectures, &set)) {
+        if (are_equal(&group->architectures, set)) {
             group->containers++;
             return true;
         }
     }
-    set.items = arena_copy(set.items, set.count * sizeof *set.items);
-    set.capacity = set.count;
-    vec_push(&code->groups, (struct code_group){set, 1});
+
+    struct code_group group = {.containers = 1};
+    vec_each (architecture, set)
+        vec_push(&group.architectures, *architecture);
+    vec_push(&code->groups, group);
     return code->groups.count <= MAX_GROUPS;
+}
+
+struct entry {
+    uint64_t size; /* with its header */
+    bool is_code;
+    bool may_hold_a_kernel;
+    struct architecture architecture;
+};
+
+static struct architecture read_architecture(struct reader *header)
+{
+    uint64_t flags = reader_u64(header, ENTRY_FLAGS_AT);
+    struct architecture architecture = {
+        .capability = reader_u16(header, ENTRY_CAPABILITY_AT),
+        .is_ptx = reader_u16(header, ENTRY_KIND_AT) == KIND_PTX,
+    };
+
+    if (flags & FLAG_SUFFIX_A)
+        architecture.suffix = 'a';
+    else if (flags & FLAG_SUFFIX_F)
+        architecture.suffix = 'f';
+
+    if (architecture.is_ptx)
+        architecture.ptx_isa =
+            VERSION(reader_u16(header, ENTRY_ISA_MAJOR_AT), reader_u16(header, ENTRY_ISA_MINOR_AT));
+    return architecture;
+}
+
+/* ROOM is what is left of the container. */
+static bool read_entry(const struct walk *walk, uint64_t at, uint64_t room, struct entry *entry)
+{
+    uint8_t bytes[ENTRY_MIN_HEADER_SIZE];
+    struct reader header = {.data = bytes, .size = sizeof bytes};
+    if (room < sizeof bytes || !walk->read(walk->source, at, bytes, sizeof bytes))
+        return false;
+
+    uint64_t kind = reader_u16(&header, ENTRY_KIND_AT);
+    uint64_t header_size = reader_u32(&header, ENTRY_HEADER_SIZE_AT);
+    uint64_t code_size = reader_u64(&header, ENTRY_CODE_SIZE_AT);
+    if (header_size < sizeof bytes || header_size > room || code_size > room - header_size)
+        return false;
+
+    bool is_compressed = reader_u64(&header, ENTRY_FLAGS_AT) & FLAGS_COMPRESSED;
+    *entry = (struct entry){
+        .size = header_size + code_size,
+        .is_code = kind == KIND_PTX || kind == KIND_SASS,
+        .may_hold_a_kernel = kind == KIND_PTX || is_compressed || code_size >= SMALLEST_CUBIN_WITH_A_KERNEL,
+        .architecture = read_architecture(&header),
+    };
+    return !entry->is_code || reader_u32(&header, ENTRY_CAPABILITY_AT) <= MAX_CAPABILITY;
 }
 
 static bool read_container(struct walk *walk, uint64_t at, uint64_t end)
 {
+    /* On the stack, since there are thousands of containers and the arena frees nothing. */
     struct architecture storage[MAX_ARCHITECTURES + 1];
-    architecture_vec set = {storage, 0, array_count(storage)};
+    architecture_vec set = {.items = storage, .capacity = array_count(storage)};
     bool has_kernels = false;
-    while (at < end) {
-        uint8_t bytes[ENTRY_HEADER];
-        struct reader header = {bytes, sizeof bytes, false};
-        if (end - at < sizeof bytes || !walk->read(walk->source, at, bytes, sizeof bytes))
+
+    for (struct entry entry; at < end; at += entry.size) {
+        if (!read_entry(walk, at, end - at, &entry))
             return false;
-        uint64_t kind = reader_u16(&header, 0), header_size = reader_u32(&header, 4),
-                 size = reader_u64(&header, 8);
-        uint64_t capability = reader_u32(&header, 28), flags = reader_u64(&header, 40);
-        if (header_size < sizeof bytes || header_size > end - at || size > end - at - header_size)
-            return false;
-        at += header_size + size;
-        if (kind != KIND_PTX && kind != KIND_SASS)
+        if (!entry.is_code)
             continue;
-        struct architecture architecture = {.capability = (int)(capability & 0xffff),
-                                            .is_ptx = kind == KIND_PTX};
-        if (flags & (FLAG_SUFFIX_A | FLAG_SUFFIX_F))
-            architecture.suffix = flags & FLAG_SUFFIX_A ? 'a' : 'f';
-        if (architecture.is_ptx)
-            architecture.ptx_isa = VERSION(reader_u16(&header, 26), reader_u16(&header, 24));
-        has_kernels |=
-            architecture.is_ptx || (flags & FLAGS_COMPRESSED) || size >= SMALLEST_CUBIN_WITH_A_KERNEL;
-        if (capability > 999 || !add_once(&set, architecture) ||
-            !add_once(&walk->code.architectures, architecture))
+
+        if (entry.may_hold_a_kernel)
+            has_kernels = true;
+        if (!add_once(&set, entry.architecture) || !add_once(&walk->code.architectures, entry.architecture))
             return false;
     }
-    return !has_kernels || count_container(&walk->code, set);
+    return !has_kernels || count_container(&walk->code, &set);
+}
+
+static bool read_containers(struct walk *walk, uint64_t size)
+{
+    size_t padding_words = 0;
+
+    for (uint64_t at = 0; size - at >= CONTAINER_HEADER_SIZE;) {
+        uint8_t bytes[CONTAINER_HEADER_SIZE];
+        struct reader header = {.data = bytes, .size = sizeof bytes};
+        if (!walk->read(walk->source, at, bytes, sizeof bytes))
+            return false;
+
+        uint32_t magic = reader_u32(&header, CONTAINER_MAGIC_AT);
+        if (!magic && padding_words < MAX_PADDING_WORDS) {
+            padding_words++;
+            at += PADDING_SIZE;
+            continue;
+        }
+
+        uint64_t length = reader_u64(&header, CONTAINER_LENGTH_AT);
+        at += CONTAINER_HEADER_SIZE;
+        if (magic != CONTAINER_MAGIC || length > size - at || !read_container(walk, at, at + length))
+            return false;
+
+        at += length;
+        padding_words = 0;
+    }
+    return true;
 }
 
 struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size)
 {
     struct walk walk = {.read = read, .source = source};
-    bool good = true;
-    for (uint64_t at = 0, padding = 0; good && size - at >= CONTAINER_HEADER;) {
-        uint8_t bytes[CONTAINER_HEADER] = {0};
-        struct reader header = {bytes, sizeof bytes, false};
-        good = read(source, at, bytes, sizeof bytes);
-        if (reader_u32(&header, 0) != CONTAINER_MAGIC) {
-            good = good && !reader_u32(&header, 0) && ++padding < MAX_PADDING;
-            at += 4;
-            continue;
-        }
-        uint64_t length = reader_u64(&header, 8);
-        at += CONTAINER_HEADER;
-        good = length <= size - at && read_container(&walk, at, at + length);
-        at += length;
-        padding = 0;
-    }
-    walk.code.is_damaged = !good;
-    if (walk.code.architectures.count)
-        qsort(walk.code.architectures.items, walk.code.architectures.count, sizeof(struct architecture),
-              compare_architectures);
+    architecture_vec *all = &walk.code.architectures;
+
+    walk.code.is_damaged = !read_containers(&walk, size);
+    if (all->count)
+        qsort(all->items, all->count, sizeof *all->items, compare_architectures);
     return walk.code;
 }
 
-/* pread, because faulting in thousands of scattered pages through the mapping costs several times more.
- * A container's header and its first entry's come in one call. */
-struct file_source {
+/* It is read with pread, because faulting in thousands of scattered pages through the mapping costs several
+ * times more. A container's header and its first entry's come in one call. */
+struct section_source {
     int fd;
-    uint64_t section, held_from, held;
-    uint8_t bytes[CONTAINER_HEADER + ENTRY_HEADER];
+    uint64_t start; /* of the section, in FD */
+    uint64_t held_from;
+    uint64_t held_size;
+    uint8_t held[CONTAINER_HEADER_SIZE + ENTRY_MIN_HEADER_SIZE];
 };
 
-static bool read_from_file(void *source, uint64_t offset, void *buffer, size_t size)
+static bool holds(const struct section_source *section, uint64_t offset, size_t size)
 {
-    struct file_source *file = source;
-    if (offset < file->held_from || offset + size > file->held_from + file->held) {
-        ssize_t got = pread(file->fd, file->bytes, sizeof file->bytes, (off_t)(file->section + offset));
-        file->held_from = offset;
-        file->held = got < 0 ? 0 : (uint64_t)got;
+    return offset >= section->held_from && offset + size <= section->held_from + section->held_size;
+}
+
+static bool read_from_section(void *source, uint64_t offset, void *buffer, size_t size)
+{
+    struct section_source *section = source;
+
+    if (!holds(section, offset, size)) {
+        ssize_t length =
+            pread(section->fd, section->held, sizeof section->held, (off_t)(section->start + offset));
+        if (length < (ssize_t)size)
+            return false;
+
+        section->held_from = offset;
+        section->held_size = (uint64_t)length;
     }
-    return offset + size <= file->held_from + file->held &&
-           memcpy(buffer, file->bytes + (offset - file->held_from), size);
+
+    memcpy(buffer, section->held + (offset - section->held_from), size);
+    return true;
+}
+
+static struct device_code read_device_code(const struct image *image, const struct elf *elf, const char *path)
+{
+    struct reader section = elf_section(elf, ".nv_fatbin");
+    struct stat status;
+    struct file_extent file;
+
+    if (!section.size)
+        return (struct device_code){0};
+    if (!file_open_extent(&image->root, path, &status, &file))
+        return (struct device_code){.is_damaged = true};
+
+    struct section_source source = {.fd = file.fd,
+                                    .start = file.offset + (uint64_t)(section.data - elf->bytes.data)};
+    (void)posix_fadvise(file.fd, 0, 0, POSIX_FADV_RANDOM);
+    struct device_code code = fatbin_parse(read_from_section, &source, section.size);
+    (void)close(file.fd);
+    return code;
 }
 
 bool binary_has_device_code(const struct binary *binary)
 {
-    return elf_section(binary->elf, ".nv_fatbin").size;
+    return elf_section(binary->elf, ".nv_fatbin").size > 0;
 }
 
 const struct device_code *binary_device_code(struct image *image, struct binary *binary, const char *path)
 {
-    if (binary->device_code)
-        return binary->device_code;
-    binary->device_code = arena_new(struct device_code);
-    struct reader section = elf_section(binary->elf, ".nv_fatbin");
-    if (section.size) {
-        struct stat status;
-        struct file_source file = {.fd = file_open(&image->root, path, &status),
-                                   .section = (uint64_t)(section.data - binary->elf->bytes.data)};
-        posix_fadvise(file.fd, 0, 0, POSIX_FADV_RANDOM);
-        *binary->device_code = fatbin_parse(read_from_file, &file, section.size);
-        if (file.fd >= 0)
-            close(file.fd);
+    if (!binary->device_code) {
+        binary->device_code = arena_new(struct device_code);
+        *binary->device_code = read_device_code(image, binary->elf, path);
     }
     return binary->device_code;
 }
 
-string_vec device_code_names(const struct device_code *code, bool ptx)
+string_vec device_code_names(const struct device_code *code, enum code_form form)
 {
     string_vec names = {0};
+
     vec_each (architecture, &code->architectures)
-        if (architecture->is_ptx == ptx)
+        if (architecture->is_ptx == (form == FORM_PTX))
             strings_add_once(&names, text_format("%d%.1s", architecture->capability, &architecture->suffix));
     return names;
 }

@@ -35,5 +35,7 @@ struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size);
 bool binary_has_device_code(const struct binary *binary);
 const struct device_code *binary_device_code(struct image *image, struct binary *binary, const char *path);
 
-/* "80", "90a" and so on, for SASS or for PTX. */
-string_vec device_code_names(const struct device_code *code, bool ptx);
+enum code_form { FORM_MACHINE_CODE, FORM_PTX };
+
+/* "80", "90a" and so on. */
+string_vec device_code_names(const struct device_code *code, enum code_form form);

@@ -1,8 +1,14 @@
 #include "stack/libraries/nearby.h"
 
+#include "base/child.h"
 #include "base/path.h"
+#include "base/trace.h"
 #include "stack/loader/search.h"
 
+enum { MAX_EXPLAINED = 32 };
+static const double explanation_budget_seconds = 2;
+
+/* Those under /opt come last, since anything may be mounted there. */
 static const char *const usual_places[] = {
     "usr/local/cuda*/lib64",
     "usr/local/cuda*/lib",
@@ -11,132 +17,195 @@ static const char *const usual_places[] = {
     "usr/local/lib64",
     "usr/local/nvidia/lib64",
     "usr/lib64",
+    "usr/local/lib/python3*/*-packages/nvidia/*/lib",
     "opt/*",
     "opt/*/lib",
     "opt/*/lib64",
     "opt/conda/envs/*/lib",
     "opt/*/lib/python3*/site-packages/nvidia/lib",
     "opt/*/lib/python3*/site-packages/nvidia/*/lib",
-    "usr/local/lib/python3*/*-packages/nvidia/*/lib",
 };
 
-struct places {
-    struct image *image;
-    string_vec directories;
+/* A visit to each nearby directory, once. */
+struct tour {
+    struct workload *workload;
+    const struct python *python;
+    void (*visit)(struct tour *tour, const char *directory);
     struct map seen;
+
+    /* Only when explaining. */
+    string_vec missing_stems;
+    struct child_answers *answers;
 };
 
-static void add_place(struct places *places, const char *path)
+static void visit_once(struct tour *tour, const char *path)
 {
-    const char *directory = image_directory(places->image, path);
-    if (!directory || map_get(&places->seen, directory))
+    struct image *image = tour->workload->process->image;
+    const char *directory = image_directory(image, path);
+    if (!directory || map_get(&tour->seen, directory))
         return;
-    const char *real_path = file_real_path(&places->image->root, directory);
-    if (real_path && !map_get(&places->seen, real_path))
-        vec_push(&places->directories, directory);
-    map_put(&places->seen, directory, places);
-    map_put(&places->seen, real_path ? real_path : directory, places);
+
+    const char *real_path = text_or(file_real_path(&image->root, directory), directory);
+    bool is_new = !map_get(&tour->seen, real_path);
+    map_put(&tour->seen, directory, tour);
+    map_put(&tour->seen, real_path, tour);
+    if (is_new)
+        tour->visit(tour, directory);
 }
 
-static void add_places(struct places *places, string_vec paths)
+static void visit_each(struct tour *tour, string_vec paths)
 {
     vec_each (path, &paths)
-        add_place(places, *path);
+        visit_once(tour, *path);
 }
 
-static string_vec nearby_directories(const struct workload *workload, const struct python *python)
+static void visit_wheels(struct tour *tour, const struct root *root)
 {
-    const struct process *process = workload->process;
-    struct places places = {.image = process->image};
+    string_vec nvidia_sites = python_directories_with(tour->python, "nvidia");
+    string_vec torch_sites = python_directories_with(tour->python, "torch");
+
+    vec_each (site, &nvidia_sites)
+        visit_each(tour, file_glob(root, *site, "nvidia/*/lib"));
+    vec_each (site, &torch_sites)
+        visit_once(tour, path_join(*site, "torch/lib"));
+    visit_once(tour, path_join(tour->python->prefix, "lib"));
+}
+
+static void visit_loaders_directories(struct tour *tour, const struct process *process)
+{
     const struct root *root = &process->image->root;
-    if (python) {
-        vec_each (site, &python->search_path) {
-            add_places(&places, file_glob(root, *site, "nvidia/*/lib"));
-            add_place(&places, path_join(*site, "torch/lib"));
-        }
-        add_place(&places, path_join(python->prefix, "lib"));
-    }
-    add_places(&places, process->library_path.entries);
-    vec_each (object, &workload->objects) {
-        add_place(&places, (*object)->origin);
-        if ((*object)->search_path)
-            add_places(&places, (*object)->search_path->entries);
-    }
-    array_each (pattern, usual_places)
-        add_places(&places, file_glob(root, "/", *pattern));
-    add_places(&places, process->glibc->default_directories);
+
+    visit_each(tour, process->glibc->default_directories);
     vec_each (path, &image_cache(process->image)->paths)
-        add_place(&places, path_directory(*path));
+        visit_once(tour, path_directory(*path));
+
     string_vec configurations = file_glob(root, "/etc", "ld.so.conf.d/*.conf");
     vec_push(&configurations, "/etc/ld.so.conf");
     vec_each (path, &configurations)
-        add_places(&places, text_words(file_text(root, *path), "\n"));
-    return places.directories;
+        visit_each(tour, text_words(file_text(root, *path), "\n"));
 }
 
-static void explain(struct problem *problem, struct image *image, const string_vec *files)
+static void take_tour(struct tour *tour)
+{
+    const struct process *process = tour->workload->process;
+    const struct root *root = &process->image->root;
+
+    if (tour->python)
+        visit_wheels(tour, root);
+
+    visit_each(tour, process->library_path.entries);
+    vec_each (object, &tour->workload->objects) {
+        visit_once(tour, (*object)->origin);
+        visit_each(tour, (*object)->search_path->entries);
+    }
+
+    visit_loaders_directories(tour, process);
+    array_each (pattern, usual_places)
+        visit_each(tour, file_glob(root, "/", *pattern));
+}
+
+static void note_alternatives(struct tour *tour, const char *directory)
+{
+    struct workload *workload = tour->workload;
+
+    vec_each (library, &workload->libraries) {
+        if (!library->kind)
+            continue;
+
+        const struct binary *copy =
+            image_binary(workload->process->image, path_join(directory, library->soname));
+        if (copy && copy != library->object->file.binary && copy->elf->state == ELF_USABLE)
+            strings_add_once(&workload->alternatives, directory);
+    }
+}
+
+void nearby_find_alternatives(struct workload *workload, const struct python *python)
+{
+    take_tour(&(struct tour){.workload = workload, .python = python, .visit = note_alternatives});
+}
+
+/* The child answers with these strings for each usable file that has the stem of a missing library. */
+enum { ANSWER_PATH, ANSWER_SONAME, ANSWER_LENGTH };
+
+static void answer_with_relatives(struct tour *tour, const char *directory)
+{
+    struct image *image = tour->workload->process->image;
+    string_vec names = file_list(&image->root, directory, "lib*.so*");
+
+    vec_each (name, &names) {
+        if (!strings_contain(&tour->missing_stems, soname_stem(*name)))
+            continue;
+
+        const char *path = path_join(directory, *name);
+        const struct binary *binary = image_binary(image, path);
+        if (binary && binary->elf->state == ELF_USABLE) {
+            child_answer(tour->answers, path);
+            child_answer(tour->answers, text_or(binary->elf->soname, ""));
+        }
+    }
+}
+
+static void find_relatives(void *context, struct child_answers *answers)
+{
+    struct tour *tour = context;
+
+    tour->answers = answers;
+    take_tour(tour);
+}
+
+static void explain(struct problem *problem, const string_vec *answers)
 {
     const char *stem = soname_stem(problem->name);
     string_vec majors = {0};
-    vec_each (path, files) {
-        const char *name = path_name(*path);
+
+    for (size_t at = 0; at + ANSWER_LENGTH <= answers->count; at += ANSWER_LENGTH) {
+        const char *path = answers->items[at + ANSWER_PATH];
+        const char *name = path_name(path);
         if (!text_equal(soname_stem(name), stem))
             continue;
-        const struct binary *binary = image_binary(image, *path);
-        if (!binary || binary->elf->state != ELF_USABLE)
-            continue;
+
         if (text_equal(name, problem->name)) {
-            vec_push(&problem->off_path, *path);
-        } else if (text_equal(name, binary->elf->soname) && !strings_contain(&majors, name)) {
+            vec_push(&problem->off_path, path);
+        } else if (text_equal(name, answers->items[at + ANSWER_SONAME]) && !strings_contain(&majors, name)) {
             vec_push(&majors, name);
-            vec_push(&problem->other_majors, *path);
+            vec_push(&problem->other_majors, path);
         }
     }
 }
 
 void nearby_explain_missing(struct workload *workload, const struct python *python)
 {
-    enum { MAX_EXPLAINED = 32 };
-    string_vec directories = {0};
-    size_t explained = 0;
-    vec_each (problem, &workload->problems) {
-        if (problem->kind != PROBLEM_MISSING || !soname_stem(problem->name) || ++explained > MAX_EXPLAINED)
-            continue;
-        if (!directories.count)
-            directories = nearby_directories(workload, python);
-        string_vec files = {0};
-        vec_each (directory, &directories) {
-            string_vec names = file_list(&workload->process->image->root, *directory,
-                                         text_format("lib%s.so*", soname_stem(problem->name)));
-            vec_each (name, &names)
-                vec_push(&files, path_join(*directory, *name));
-        }
-        explain(problem, workload->process->image, &files);
-    }
-}
+    struct tour tour = {.workload = workload, .python = python, .visit = answer_with_relatives};
+    VEC(struct problem *) missing = {0};
 
-void nearby_find_alternatives(struct workload *workload, const struct python *python)
-{
-    string_vec directories = nearby_directories(workload, python);
-    vec_each (directory, &directories) {
-        vec_each (library, &workload->libraries) {
-            const struct binary *copy =
-                library->kind ? image_binary(workload->process->image, path_join(*directory, library->soname))
-                              : NULL;
-            if (copy && copy != library->object->file.binary && copy->elf->state == ELF_USABLE)
-                strings_add_once(&workload->alternatives, *directory);
+    vec_each (problem, &workload->problems) {
+        if (problem->kind == PROBLEM_MISSING && soname_stem(problem->name) && missing.count < MAX_EXPLAINED) {
+            vec_push(&missing, problem);
+            strings_add_once(&tour.missing_stems, soname_stem(problem->name));
         }
     }
+    if (!missing.count || workload->process->image->base->has_hung)
+        return;
+
+    /* The job never touches these directories, so one that hangs must cost only the explanation. */
+    struct child_result result = child_run(find_relatives, &tour, explanation_budget_seconds);
+    if (!result.has_finished) {
+        trace("libraries: the search for other copies was cut short; a file system may be slow");
+        workload->process->image->base->has_hung = true;
+    }
+
+    vec_each (problem, &missing)
+        explain(*problem, &result.answers);
 }
 
 const char *nearby_newest_soname(struct process *process, const struct object *caller, const char *stem)
 {
     static const char *const suffixes[] = {"14", "13", "12", "11.2", "11.0", "11", "10.2", "10.1", "10.0",
                                            "10", "9",  "8",  "7",    "3",    "2",  "1",    "0"};
-    struct candidate file;
+
     array_each (suffix, suffixes) {
         const char *soname = text_format("lib%s.so.%s", stem, *suffix);
-        if (process_loaded(process, soname) || search_first(process, caller, soname, &file))
+        if (search_finds(process, caller, soname))
             return soname;
     }
     return NULL;

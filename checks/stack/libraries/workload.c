@@ -4,6 +4,8 @@
 #include "stack/libraries/library_version.h"
 #include "stack/loader/search.h"
 
+#include <assert.h>
+
 const struct library *workload_library(const struct workload *workload, const char *name)
 {
     vec_each (library, &workload->libraries)
@@ -12,22 +14,33 @@ const struct library *workload_library(const struct workload *workload, const ch
     return NULL;
 }
 
+/* With no runtime, the other libraries tell which one they were built for. */
+static struct version cuda_of_other_libraries(const struct workload *workload)
+{
+    const struct library *cudnn = workload_library(workload, "cudnn");
+    const struct library *cublas = workload_library(workload, "cublas");
+    const struct library *nccl = workload_library(workload, "nccl");
+
+    if (cudnn)
+        return cudnn->version.built_with_cuda;
+    if (cublas)
+        return version_cut(soname_version(cublas->soname), 1);
+    if (nccl)
+        return nccl->version.built_with_cuda;
+    return (struct version){0};
+}
+
 struct version workload_cuda(const struct workload *workload)
 {
-    const struct library *runtime = workload_library(workload, "cuda"),
-                         *cudnn = workload_library(workload, "cudnn");
+    const struct library *runtime = workload_library(workload, "cuda");
+
     if (runtime && runtime->version.number.count > 1)
         return runtime->version.number;
     if (workload->build.cuda.count)
         return workload->build.cuda;
     if (runtime && runtime->version.number.count)
         return runtime->version.number;
-    const struct library *cublas = workload_library(workload, "cublas"),
-                         *nccl = workload_library(workload, "nccl");
-    return cudnn    ? cudnn->version.built_with_cuda
-           : cublas ? version_cut(soname_version(cublas->soname), 1)
-           : nccl   ? nccl->version.built_with_cuda
-                    : (struct version){0};
+    return cuda_of_other_libraries(workload);
 }
 
 bool process_uses_cuda(const struct process *process)
@@ -37,6 +50,7 @@ bool process_uses_cuda(const struct process *process)
             continue;
         if (binary_has_device_code((*object)->file.binary))
             return true;
+
         vec_each (name, &(*object)->elf->needed)
             if (nvidia_library_of(path_name(*name)) || text_starts_with(*name, "libcuda.so"))
                 return true;
@@ -44,16 +58,65 @@ bool process_uses_cuda(const struct process *process)
     return false;
 }
 
+static bool holds(const struct workload *workload, const struct object *object)
+{
+    return workload && map_get(&workload->objects_by_identity, object->file.binary->identity);
+}
+
+static void take_object(struct workload *workload, struct object *object)
+{
+    if (holds(workload, object) || holds(workload->loaded_after, object))
+        return;
+
+    map_put(&workload->objects_by_identity, object->file.binary->identity, object);
+    vec_push(&workload->objects, object);
+}
+
+void workload_take_program(struct workload *workload)
+{
+    const struct process *process = workload->process;
+    assert(process);
+
+    for (size_t i = 0; i < process->started.problems; i++)
+        vec_push(&workload->problems, process->problems.items[i]);
+    for (size_t i = 0; i < process->started.objects; i++)
+        take_object(workload, process->objects.items[i]);
+}
+
+void workload_take_loads(struct workload *workload, struct checkpoint since)
+{
+    const struct process *process = workload->process;
+    assert(process);
+
+    for (size_t i = since.problems; i < process->problems.count; i++)
+        vec_push(&workload->problems, process->problems.items[i]);
+
+    object_vec opened = process_opened_since(process, since);
+    vec_each (object, &opened)
+        take_object(workload, *object);
+}
+
+void workload_open_cudnn(struct workload *workload, struct cudnn_caller caller)
+{
+    struct checkpoint start = process_checkpoint(workload->process);
+
+    workload->cudnn = cudnn_open_parts(workload->process, &workload->objects, caller);
+    workload_take_loads(workload, start);
+}
+
 static string_vec shadowed_copies(struct process *process, const struct object *object, const char *soname)
 {
-    string_vec paths = {0}, identities = {0};
-    vec_push(&identities, object->file.binary->identity);
     candidate_vec copies = search_all(process, object->requester, soname);
+    string_vec identities = {0};
+    string_vec paths = {0};
+
+    vec_push(&identities, object->file.binary->identity);
     vec_each (copy, &copies) {
-        if (!strings_contain(&identities, copy->binary->identity)) {
-            vec_push(&identities, copy->binary->identity);
-            vec_push(&paths, copy->path);
-        }
+        if (strings_contain(&identities, copy->binary->identity))
+            continue;
+
+        vec_push(&identities, copy->binary->identity);
+        vec_push(&paths, copy->path);
     }
     return paths;
 }
@@ -64,28 +127,39 @@ static bool has_deep_version(const struct library *library)
     return library->kind && text_is_one_of(library->name, "nvrtc nvJitLink");
 }
 
+static void read_version(const struct workload *workload, struct library *library)
+{
+    library->version =
+        *library_version(workload->process->image, library->object->file.binary, library->path);
+}
+
 void workload_read_all_versions(struct workload *workload)
 {
     vec_each (library, &workload->libraries)
         if (has_deep_version(library))
-            library->version =
-                *library_version(workload->process->image, library->object->file.binary, library->path);
+            read_version(workload, library);
 }
 
-static struct library describe(struct process *process, const struct object *object)
+static struct library describe(const struct workload *workload, const struct object *object)
 {
+    const char *soname = object_soname(object);
     struct library library = {
-        .object = object, .path = object->file.path, .found_by = candidate_route_text(&object->file)};
-    library.soname = library_soname(object->file.binary, library.path);
-    library.kind = nvidia_library_of(library.soname);
-    library.name = soname_stem(library.soname) ? soname_stem(library.soname) : library.soname;
+        .name = text_or(soname_stem(soname), soname),
+        .soname = soname,
+        .path = object->file.path,
+        .found_by = candidate_route_text(&object->file),
+        .kind = nvidia_library_of(soname),
+        .object = object,
+    };
     if (!library.kind)
         return library;
+
+    /* A part of cuDNN keeps its own name. */
     if (text_equal(library.name, library.kind->stem))
         library.name = library.kind->name;
     if (!has_deep_version(&library))
-        library.version = *library_version(process->image, object->file.binary, library.path);
-    library.shadowed = shadowed_copies(process, object, library.soname);
+        read_version(workload, &library);
+    library.shadowed = shadowed_copies(workload->process, object, soname);
     return library;
 }
 
@@ -93,49 +167,66 @@ static struct library describe(struct process *process, const struct object *obj
 static void take_cudnn_version_from_parts(struct workload *workload)
 {
     const struct library *core = workload_library(workload, "cudnn_graph");
-    core = core ? core : workload_library(workload, "cudnn_ops_infer");
+    if (!core)
+        core = workload_library(workload, "cudnn_ops_infer");
+    if (!core)
+        return;
+
+    uint32_t major = soname_version(core->soname).part[0];
     vec_each (library, &workload->libraries)
-        if (core && text_equal(library->name, "cudnn") &&
-            soname_version(library->soname).part[0] == soname_version(core->soname).part[0])
+        if (text_equal(library->name, "cudnn") && soname_version(library->soname).part[0] == major)
             library->version = core->version;
 }
 
 static void add_static_copy(struct workload *workload, const char *name)
 {
     const struct nvidia_library *kind = nvidia_library_named(name);
-    for (size_t i = 0; i < workload->libraries.count && !workload_library(workload, name); i++) {
-        struct library host = workload->libraries.items[i];
-        struct found_version version =
-            host.kind ? (struct found_version){0} : version_of_static_copy(host.object->elf, kind->stem);
-        if (version.source)
-            vec_push(&workload->libraries, (struct library){.name = name,
-                                                            .soname = host.soname,
-                                                            .path = host.path,
-                                                            .found_by = "statically linked",
-                                                            .kind = kind,
-                                                            .object = host.object,
-                                                            .version = version,
-                                                            .is_static = true});
+    if (workload_library(workload, name))
+        return;
+
+    vec_each (holder, &workload->libraries) {
+        if (holder->kind)
+            continue;
+
+        struct library copy = {
+            .name = name,
+            .soname = holder->soname,
+            .path = holder->path,
+            .found_by = "statically linked",
+            .kind = kind,
+            .object = holder->object,
+            .version = version_of_static_copy(holder->object->elf, kind->stem),
+            .is_static = true,
+        };
+        if (copy.version.source) {
+            vec_push(&workload->libraries, copy);
+            return;
+        }
     }
 }
 
-void workload_record(struct workload *workload, struct process *process, struct checkpoint since,
-                     struct cudnn_caller caller)
+static bool fails_to_load(const struct workload *workload)
 {
-    workload->process = process;
-    if (!since.objects)
-        workload->cudnn = cudnn_open_parts(process, caller);
-    for (size_t i = since.problems; i < process->problems.count; i++)
-        vec_push(&workload->problems, process->problems.items[i]);
-    vec_each (object, &process->objects) {
-        vec_push(&workload->objects, *object);
-        const char *soname = library_soname((*object)->file.binary, (*object)->file.path);
-        if ((*object)->index >= since.objects && !library_comes_from_host(soname) &&
-            (nvidia_library_of(soname) || binary_has_device_code((*object)->file.binary)))
-            vec_push(&workload->libraries, describe(process, *object));
+    vec_each (problem, &workload->problems)
+        if (!problem->at_first_call)
+            return true;
+    return false;
+}
+
+void workload_find_libraries(struct workload *workload)
+{
+    vec_each (object, &workload->objects) {
+        const char *soname = object_soname(*object);
+        if (library_comes_from_host(soname))
+            continue;
+
+        if (nvidia_library_of(soname) || binary_has_device_code((*object)->file.binary))
+            vec_push(&workload->libraries, describe(workload, *object));
     }
     take_cudnn_version_from_parts(workload);
-    if (since.objects || process_failure_since(process, since))
+
+    /* Otherwise, what seems absent is the framework's, or is the very file that did not load. */
+    if (workload->loaded_after || fails_to_load(workload))
         return;
     add_static_copy(workload, "cuda");
     add_static_copy(workload, "cudnn");
@@ -151,13 +242,16 @@ static bool has_known_layout(const struct library *library)
                                          "cudnn_cnn_infer cudnn_cnn_train cublas nccl");
 }
 
-void workload_read_device_code(struct workload *workload, bool all)
+void workload_read_device_code(struct workload *workload, enum code_extent extent)
 {
     vec_each (library, &workload->libraries) {
-        library->code_is_judged = !library->is_static && has_known_layout(library);
-        bool is_listed =
-            library->kind && !library->is_static && text_is_one_of(library->kind->name, "cudnn cublasLt");
-        if (library->code_is_judged || (all && is_listed))
+        if (library->is_static)
+            continue;
+
+        bool is_listed = library->kind && text_is_one_of(library->kind->name, "cudnn cublasLt");
+        library->code_is_judged = has_known_layout(library) && !library->object->is_optional;
+
+        if (library->code_is_judged || (is_listed && extent == CODE_OF_EVERY_LIBRARY))
             library->code =
                 binary_device_code(workload->process->image, library->object->file.binary, library->path);
     }

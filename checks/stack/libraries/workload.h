@@ -9,13 +9,16 @@
 
 /* One of NVIDIA's libraries, or one of the workload's own that holds device code. */
 struct library {
-    const char *name, *soname, *path, *found_by;
+    const char *name;
+    const char *soname;
+    const char *path;
+    const char *found_by;
     const struct nvidia_library *kind; /* NULL for the workload's own */
     const struct object *object;
     struct found_version version;
     string_vec shadowed;
     const struct device_code *code; /* NULL where it was not read */
-    bool code_is_judged;            /* Its layout is known, so its headers tell the whole truth. */
+    bool code_is_judged;            /* The job needs it, and its headers tell the whole truth. */
     bool is_static;                 /* linked into OBJECT */
 };
 
@@ -23,7 +26,8 @@ struct library {
 struct build {
     const char *release;
     bool is_cpu_only;
-    struct version cuda, cudnn;
+    struct version cuda;
+    struct version cudnn;
     bool skips_cudnn_check;
     string_vec requirements;
     const struct distribution *distribution; /* pip's record of it, or NULL */
@@ -38,39 +42,58 @@ struct missing_tool {
 };
 
 struct workload {
-    const char *name, *path;
+    /* What it is. */
+    const char *name;
+    const char *path;
     const struct framework *framework;
     const struct workload *loaded_after; /* the framework whose libraries it shares, or NULL */
+    const struct python *python;         /* the interpreter that loads it, or NULL */
+    const struct job_import *import;     /* where the job imports it, or NULL */
     struct build build;
-    const struct python *python;     /* the interpreter that loads it, or NULL */
-    const struct job_import *import; /* where the job imports it, or NULL */
-    const char *doubt;               /* why the job may never load it, as a clause; or NULL */
-    enum confidence confidence;      /* that the job loads it, if it is judged in spite of a doubt */
-    bool is_pinned;                  /* The manifest's versions speak of its libraries. */
-    bool is_named;                   /* by the manifest */
-    bool is_judged;                  /* If not, its findings are warnings. */
-    bool is_bare;                    /* only what a dlopen by name finds */
+    bool is_bare; /* only what a dlopen by name finds */
+
+    /* What it is to the job. */
+    bool is_named;                        /* by the manifest */
+    bool is_judged;                       /* If not, its findings are warnings. */
+    bool is_pinned;                       /* The manifest's versions speak of its libraries. */
+    const char *doubt;                    /* why the job may never load it, as a clause; or NULL */
+    enum confidence confidence;           /* that the job loads it, if it is judged in spite of a doubt */
+    const char *why_kernels_are_optional; /* why the job may never run its device code; or NULL */
+
+    /* Why there is nothing to judge. */
     bool is_absent;
     const char *why_unchecked;
-    bool needs_preload_call; /* It finds its wheels only if the job loads them first. */
 
+    /* What loads for it. With LOADED_AFTER, only what that framework does not hold already. */
     struct process *process;
     object_vec objects;
+    struct map objects_by_identity;
     problem_vec problems;
     VEC(struct library) libraries;
     struct cudnn_loading cudnn;
-    string_vec missing_tools;
+    const char *driver_name; /* what it opens in place of libcuda.so.1, or NULL */
+    bool needs_preload_call; /* It finds its wheels only if the job loads them first. */
     VEC(struct missing_tool) tools;
+
     string_vec alternatives; /* directories with other copies of its libraries; filled only to find a fix */
 };
 
-/* Models cuDNN's parts, then records what PROCESS holds beyond the checkpoint SINCE. */
-void workload_record(struct workload *workload, struct process *process, struct checkpoint since,
-                     struct cudnn_caller caller);
+typedef VEC(struct workload *) workload_vec;
+
+/* Adds the program of its process, all that that links, and their problems. */
+void workload_take_program(struct workload *workload);
+/* Adds the files that its process has opened since the checkpoint, and the problems that it has met. */
+void workload_take_loads(struct workload *workload, struct checkpoint since);
+/* Opens the parts of its cuDNN, if it has one. */
+void workload_open_cudnn(struct workload *workload, struct cudnn_caller caller);
+/* Once all is loaded, picks out NVIDIA's libraries and those with device code. */
+void workload_find_libraries(struct workload *workload);
 /* Reads the versions that are slow to find, too. */
 void workload_read_all_versions(struct workload *workload);
-/* Reads the device code that a verdict needs, or with ALL that of every library. */
-void workload_read_device_code(struct workload *workload, bool all);
+
+enum code_extent { CODE_FOR_THE_VERDICT, CODE_OF_EVERY_LIBRARY };
+
+void workload_read_device_code(struct workload *workload, enum code_extent extent);
 
 const struct library *workload_library(const struct workload *workload, const char *name);
 /* The CUDA runtime that it needs a driver for. */

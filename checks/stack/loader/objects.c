@@ -86,6 +86,24 @@ void process_rewind(struct process *process, struct checkpoint checkpoint)
     process->problems.count = checkpoint.problems;
 }
 
+object_vec process_opened_since(const struct process *process, struct checkpoint checkpoint)
+{
+    object_vec roots = {0};
+    for (size_t i = checkpoint.opened; i < process->opened.count; i++)
+        vec_push(&roots, process->opened.items[i]);
+
+    object_vec group = process_group_of(process, &roots);
+    bool *is_member = arena_alloc(process->objects.count * sizeof *is_member);
+    vec_each (object, &group)
+        is_member[(*object)->index] = true;
+
+    object_vec ordered = {0};
+    vec_each (object, &process->objects)
+        if (is_member[(*object)->index] || (*object)->index >= checkpoint.objects)
+            vec_push(&ordered, *object);
+    return ordered;
+}
+
 const struct problem *process_failure_since(const struct process *process, struct checkpoint checkpoint)
 {
     for (size_t i = checkpoint.problems; i < process->problems.count; i++)

@@ -79,6 +79,14 @@ struct problem {
 
 typedef VEC(struct problem) problem_vec;
 
+/* A state of the process, to which it can return. */
+struct checkpoint {
+    size_t objects;
+    size_t global_scope;
+    size_t opened;
+    size_t problems;
+};
+
 struct process {
     struct image *image;
     const struct glibc *glibc;
@@ -88,6 +96,7 @@ struct process {
     object_vec global_scope;
     object_vec opened; /* what each dlopen returned, whether it was loaded already or not */
     problem_vec problems;
+    struct checkpoint started; /* when the program and all that it links had loaded */
 
     struct map by_name;
     struct map by_identity;
@@ -111,16 +120,11 @@ struct object *process_loaded_file(const struct process *process, const struct b
 /* ROOTS and all that they need, breadth first. */
 object_vec process_group_of(const struct process *process, const object_vec *roots);
 
-/* A state of the process, to which it can return. */
-struct checkpoint {
-    size_t objects;
-    size_t global_scope;
-    size_t opened;
-    size_t problems;
-};
-
 struct checkpoint process_checkpoint(const struct process *process);
 void process_rewind(struct process *process, struct checkpoint checkpoint);
+/* All that the dlopens since CHECKPOINT gave or needed, also what was loaded before, in the order of loading.
+ */
+object_vec process_opened_since(const struct process *process, struct checkpoint checkpoint);
 /* The first problem since CHECKPOINT that makes a load fail, or NULL. */
 const struct problem *process_failure_since(const struct process *process, struct checkpoint checkpoint);
 

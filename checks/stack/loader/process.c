@@ -277,6 +277,7 @@ struct process *process_start(struct image *image, const struct environment *env
     make_global(process, &process->objects);
     link_new_objects(process, (struct checkpoint){0}, &(object_vec){0}, OPEN_LAZY);
 
+    process->started = process_checkpoint(process);
     process->refuses_executable_stacks =
         glibc->settles_stack_at_start && !starts_with_executable_stack(process, environment);
     return process;
