@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from support.image import ROOT, execute
-from support.packages import file_of, package
+from support.packages import cached, file_of, package
 
 EXAMPLES = ROOT / "images"
 
@@ -130,6 +130,13 @@ def test_the_quarantine_cordons_only_a_node_that_the_gate_blames(kubectl, node, 
     assert cordoned_after_a_round() == ""
 
 
+def unpack_prometheus(folder):
+    """Debian's build, unpacked and not installed, which would start a server."""
+    folder.mkdir()
+    assert execute(["apt-get", "download", "prometheus"], cwd=folder).code == 0
+    execute(["dpkg-deb", "-x", *folder.glob("*.deb"), folder]).exits(0)
+
+
 def test_promtool_accepts_the_metrics(make_node):
     node = make_node(2)
     node.manifest(json.dumps({"labels": {"costCentre": 'a"b\\c\nd', "9/id": "x"}, "smoke": {"speed": True}}))
@@ -137,7 +144,7 @@ def test_promtool_accepts_the_metrics(make_node):
     node.judge("check", "--metrics=/tmp/gate.prom")
     metrics = node.path("/tmp/gate.prom").read_bytes()
 
-    promtool = [package("prometheus") / "bin/promtool", "check", "metrics"]
+    promtool = [cached("prometheus-deb", "1", unpack_prometheus) / "usr/bin/promtool", "check", "metrics"]
     assert b"cudagate_findings" in metrics and b'gpu="1"' in metrics
     execute(promtool, stdin=metrics).exits(0)
     assert execute(promtool, stdin=metrics.replace(b"\\n", b"\n")).code != 0
