@@ -35,7 +35,7 @@ struct attempt attempt_afresh(struct gate *gate, const rank_vec *ranks, const st
 
     struct attempt attempt = attempt_with(gate, &fresh);
     vec_each (rank, &fresh) {
-        vec_push(&attempt.run.steps, queue_driver_start(gate, rank->worker, false));
+        vec_push(&attempt.run.steps, queue_driver_start(gate, rank->worker, WIRE_LIST_NOTHING));
         (void)queue(&attempt, rank->worker, (struct step){.command = WIRE_ATTACH, .index = rank->gpu->index});
     }
     return attempt;

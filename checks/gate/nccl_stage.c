@@ -11,7 +11,7 @@ static const char *why_gpu_is_unfit(const struct gate *gate, const struct gpu *g
     const struct workload *workload = stack_workload_with(&gate->stack, "nccl");
     const struct library *worst;
 
-    if (gpu->is_mig || strstr(gpu->name, " MIG "))
+    if (gpu->is_mig)
         return "NCCL does not support MIG instances";
     if (workload_coverage(workload, "nccl", gpu->capability, gate->driver_cuda, &worst) >= CODE_PTX_TOO_NEW)
         return "NCCL has no code for these GPUs";

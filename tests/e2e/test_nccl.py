@@ -125,6 +125,13 @@ def test_a_bad_link_is_reported_as_its_pair(make_node, gpus, action):
     assert [finding["gpus"] for finding in result.report["findings"][1:]] == [[2, 5]]
 
 
+def test_a_gpu_that_fails_with_every_partner_is_one_finding(make_node):
+    node = make_node(4)
+    node.fault("link_2_0=wrong;link_2_1=wrong;link_2_3=wrong")
+    result = node.judge("check").exits(102, "nccl-test-failed").says("GPU 2 fails with every partner")
+    assert result.finding("nccl-test-failed")["gpus"] == [2]
+
+
 def test_broken_peer_to_peer_points_to_the_iommu(make_node):
     node = make_node(4)
     node.fault("p2p=wrong")

@@ -316,6 +316,32 @@ static void report_bad_pair(struct scope scope, const struct pair_result *pair)
     finding_note(finding, "%s", step_failure_text(pair->failure));
 }
 
+static bool explains_every_pair(const struct nccl_diagnosis *diagnosis, int gpu)
+{
+    vec_each (pair, &diagnosis->pairs) {
+        bool takes_part = pair->first == gpu || pair->second == gpu;
+        bool has_failed = pair->failure != NULL;
+        if (takes_part != has_failed)
+            return false;
+    }
+    return true;
+}
+
+/* The one GPU that fails with every partner, while all other pairs pass; or NO_GPU. */
+static int find_bad_gpu(const struct nccl_diagnosis *diagnosis)
+{
+    vec_each (pair, &diagnosis->pairs) {
+        if (!pair->failure)
+            continue;
+
+        bool first_explains = explains_every_pair(diagnosis, pair->first);
+        bool second_explains = explains_every_pair(diagnosis, pair->second);
+        if (first_explains != second_explains)
+            return first_explains ? pair->first : pair->second;
+    }
+    return NO_GPU;
+}
+
 static void judge_pairs(const struct nccl_diagnosis *diagnosis, struct finding *first)
 {
     size_t bad_pairs = 0;
@@ -323,13 +349,23 @@ static void judge_pairs(const struct nccl_diagnosis *diagnosis, struct finding *
         if (pair->failure)
             bad_pairs++;
 
-    vec_each (pair, &diagnosis->pairs)
-        if (pair->failure && bad_pairs < diagnosis->pairs.count)
-            report_bad_pair(first->scope, pair);
-
     if (diagnosis->pairs.count)
         finding_note(first, "%zu of the %zu pairs of GPUs that were tried alone fail", bad_pairs,
                      diagnosis->pairs.count);
+    if (bad_pairs == diagnosis->pairs.count)
+        return;
+
+    int bad_gpu = find_bad_gpu(diagnosis);
+    if (bad_gpu != NO_GPU) {
+        first->gpus = (int_vec){0}; /* It named the first to notice. */
+        finding_note(finding_on_gpu(first, bad_gpu),
+                     "GPU %d fails with every partner, and all other pairs pass", bad_gpu);
+        return;
+    }
+
+    vec_each (pair, &diagnosis->pairs)
+        if (pair->failure)
+            report_bad_pair(first->scope, pair);
 }
 
 void judge_nccl_diagnosis(const struct nccl_diagnosis *diagnosis, struct finding *first)
