@@ -57,9 +57,9 @@ string_vec files_to_open(const struct gate *gate, const char *name)
     return list.paths;
 }
 
-struct step *queue_driver_start(const struct gate *gate, struct worker *worker, bool list_gpus)
+struct step *queue_driver_start(const struct gate *gate, struct worker *worker, enum wire_listing listing)
 {
-    struct step step = {.command = WIRE_START_DRIVER, .value = list_gpus};
+    struct step step = {.command = WIRE_START_DRIVER, .value = listing};
     vec_push(&step.files, gate->stack.driver.loaded.file.path);
     return worker_queue(worker, step);
 }

@@ -73,11 +73,7 @@ static char *room_for_a_line(string_vec *tail)
 
 void step_take_line(struct step *step, const char *line)
 {
-    size_t known = step->nccl.connections.count;
     bool is_routine = nccl_log_take(&step->nccl, line);
-    if (step->nccl.connections.count > known)
-        strings_add_once(&step->transports, step->nccl.connections.items[known].transport);
-
     bool is_blank = line[strspn(line, " \t\r")] == '\0';
     if (is_routine || is_blank)
         return;

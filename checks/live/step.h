@@ -46,7 +46,6 @@ struct step {
     VEC(struct fact) facts;
     string_vec output; /* the last lines that the worker printed */
     struct nccl_log nccl;
-    string_vec transports; /* that NCCL's log named */
     size_t replies;
 
     double started;

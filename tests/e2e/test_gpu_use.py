@@ -105,3 +105,24 @@ def test_a_node_is_checked_without_a_job(image):
     image.fault("cuLaunchKernel@1=wrong")
     image.env["NODE_NAME"] = "gpu-17"
     image.gate("check", "--node-only").exits(100, "cuda-test-failed").says("gpu-17")
+
+
+def test_the_gpus_that_a_launcher_will_use_are_not_dispensable(make_node):
+    node = make_node(4)
+    node.write("/usr/bin/mpirun", node.path(TRAIN).read_bytes(), 0o755)
+    node.fault("cuDevicePrimaryCtxRetain@2=46")
+
+    def launch(processes, *options):
+        return node.judge("check", *options, job=("mpirun", "-npernode", processes, TRAIN))
+
+    launch("4").exits(95, "gpu-busy")
+    launch("2").exits(0, "gpu-busy")
+    launch("2", "--set", "smoke.cudnn=true").exits(0, "gpu-busy")
+
+
+def test_the_workers_get_the_settings_that_a_script_leaves(make_node):
+    node = make_node(3)
+    node.fault("cuLaunchKernel@0=wrong")
+    node.write("/app/start.sh", f"#!/bin/sh\nexport CUDA_VISIBLE_DEVICES=1,2\nexec {TRAIN}\n", 0o755)
+    assert len(node.judge("check", job=("/app/start.sh",)).exits(0).report["gpus"]) == 2
+    node.judge("check").exits(100, "cuda-test-failed")

@@ -197,21 +197,41 @@ int fault_status(const char *call, int gpu)
     return number_of(action);
 }
 
+/* The fields of an IEEE 754 half-precision number. */
+enum { HALF_SIGN = 0x8000, HALF_FRACTION_BITS = 10, HALF_ONE = 1 << HALF_FRACTION_BITS, HALF_BIAS = 15 };
+
 float value_load(const void *array, size_t index, bool is_half)
 {
     if (!is_half)
         return ((const float *)array)[index];
-    int bits = ((const uint16_t *)array)[index], exponent = bits >> 10 & 31;
-    return ldexpf((float)((bits & 1023) + (exponent ? 1024 : 0)), (exponent ? exponent : 1) - 25) *
-           (bits >> 15 ? -1.0F : 1.0F);
+
+    int bits = ((const uint16_t *)array)[index];
+    int exponent = (bits & ~HALF_SIGN) >> HALF_FRACTION_BITS;
+    int significand = bits % HALF_ONE;
+    if (exponent)
+        significand += HALF_ONE;
+    else
+        exponent = 1;
+
+    float magnitude = ldexpf((float)significand, exponent - HALF_BIAS - HALF_FRACTION_BITS);
+    return bits & HALF_SIGN ? -magnitude : magnitude;
+}
+
+static uint16_t half_of(float value)
+{
+    if (value == 0)
+        return HALF_SIGN; /* A negative zero is equal in value, and not in bytes. */
+
+    int exponent;
+    int fraction = (int)(frexpf(fabsf(value), &exponent) * 2 * HALF_ONE) % HALF_ONE;
+    int sign = value < 0 ? HALF_SIGN : 0;
+    return (uint16_t)(sign | (exponent - 1 + HALF_BIAS) << HALF_FRACTION_BITS | fraction);
 }
 
 void value_store(void *array, size_t index, bool is_half, float value)
 {
-    int exponent, fraction = (int)(frexpf(fabsf(value), &exponent) * 2048) & 1023;
-    if (is_half) /* A zero is stored negative, which is equal in value and not in bytes. */
-        ((uint16_t *)array)[index] =
-            (uint16_t)(value == 0 ? 0x8000 : (value < 0) << 15 | (exponent + 14) << 10 | fraction);
+    if (is_half)
+        ((uint16_t *)array)[index] = half_of(value);
     else
         ((float *)array)[index] = value;
 }

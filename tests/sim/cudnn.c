@@ -13,6 +13,7 @@ const char mark[] = MARK(CUDNN_MAJOR, CUDNN_MINOR, CUDNN_PATCHLEVEL);
 #endif
 
 enum pass { FORWARD, BACKWARD_DATA, BACKWARD_FILTER };
+enum operand { INPUT, FILTER, OUTPUT, OPERANDS };
 enum { WORKSPACE = 256 };
 
 struct shape {
@@ -150,7 +151,7 @@ struct job {
     enum pass pass;
     struct shape x, w, y;
     struct cudnnConvolutionStruct convolution;
-    const void *data[3]; /* x, w, y */
+    const void *data[OPERANDS];
     bool goes_wrong;
 };
 
@@ -169,41 +170,55 @@ static size_t offset_of(const struct shape *shape, int a, int b, int c, int d)
 static void accumulate(const struct job *job, void *const *data, float *sums, int n, int k, int p, int q)
 {
     const int *taps = job->w.size;
+    bool half = job->x.is_half;
+    size_t out = offset_of(&job->y, n, k, p, q);
+
     for (int tap = 0; tap < taps[1] * taps[2] * taps[3]; tap++) {
-        int c = tap % taps[1], r = tap / taps[1] % taps[2], s = tap / taps[1] / taps[2];
+        int c = tap % taps[1];
+        int r = tap / taps[1] % taps[2];
+        int s = tap / taps[1] / taps[2];
         int h = p - job->convolution.pad[0] + (job->convolution.flips ? taps[2] - 1 - r : r);
         int w = q - job->convolution.pad[1] + (job->convolution.flips ? taps[3] - 1 - s : s);
         if (h < 0 || w < 0 || h >= job->x.size[2] || w >= job->x.size[3])
             continue;
-        size_t in = offset_of(&job->x, n, c, h, w), weight = offset_of(&job->w, k, c, r, s),
-               out = offset_of(&job->y, n, k, p, q);
-        bool half = job->x.is_half;
+
+        size_t in = offset_of(&job->x, n, c, h, w);
+        size_t weight = offset_of(&job->w, k, c, r, s);
         if (job->pass == FORWARD)
-            sums[out] += value_load(data[0], in, half) * value_load(data[1], weight, half);
+            sums[out] += value_load(data[INPUT], in, half) * value_load(data[FILTER], weight, half);
         else if (job->pass == BACKWARD_DATA)
-            sums[in] += value_load(data[2], out, half) * value_load(data[1], weight, half);
+            sums[in] += value_load(data[OUTPUT], out, half) * value_load(data[FILTER], weight, half);
         else
-            sums[weight] += value_load(data[2], out, half) * value_load(data[0], in, half);
+            sums[weight] += value_load(data[OUTPUT], out, half) * value_load(data[INPUT], in, half);
     }
 }
 
 static CUresult convolve(void *argument)
 {
+    static const enum operand results[] = {
+        [FORWARD] = OUTPUT, [BACKWARD_DATA] = INPUT, [BACKWARD_FILTER] = FILTER};
     const struct job *job = argument;
-    const struct shape *shapes[] = {&job->x, &job->w, &job->y};
-    void *data[3];
-    for (int i = 0; i < 3; i++)
-        if (!(data[i] =
-                  sim_driver()->resolve(job->data[i], element_count(shapes[i]) * (job->x.is_half ? 2 : 4))))
+    const struct shape *shapes[OPERANDS] = {&job->x, &job->w, &job->y};
+    size_t width = job->x.is_half ? 2 : 4;
+
+    void *data[OPERANDS];
+    for (int i = 0; i < OPERANDS; i++) {
+        data[i] = sim_driver()->resolve(job->data[i], element_count(shapes[i]) * width);
+        if (!data[i])
             return CUDA_ERROR_ILLEGAL_ADDRESS;
-    int result = job->pass == FORWARD ? 2 : job->pass == BACKWARD_DATA ? 0 : 1;
-    const int *size = job->y.size;
+    }
+
+    enum operand result = results[job->pass];
     size_t count = element_count(shapes[result]);
     float *sums = calloc(count, sizeof *sums);
-    for (int i = 0; i < size[0] * size[1] * size[2] * size[3]; i++)
-        accumulate(job, data, sums, i % size[0], i / size[0] % size[1], i / size[0] / size[1] % size[2],
-                   i / size[0] / size[1] / size[2]);
-    sums[count - 1] += (float)job->goes_wrong;
+    for (int n = 0; n < job->y.size[0]; n++)
+        for (int k = 0; k < job->y.size[1]; k++)
+            for (int p = 0; p < job->y.size[2]; p++)
+                for (int q = 0; q < job->y.size[3]; q++)
+                    accumulate(job, data, sums, n, k, p, q);
+    if (job->goes_wrong)
+        sums[count - 1]++;
+
     for (size_t i = 0; i < count; i++)
         value_store(data[result], i, job->x.is_half, sums[i]);
     free(sums);

@@ -21,7 +21,9 @@ enum { MAX_ALLOCATIONS = 64, MAX_QUEUED = 64 };
 const char banner[] = "Version " SIM_DRIVER_VERSION ". Copyright";
 
 static pid_t started_in;
-static int visible[SIM_MAX_GPUS], visible_count, retained = -1;
+static int visible[SIM_MAX_GPUS];
+static int visible_count;
+static int retained = -1;
 static _Thread_local int current = -1;
 static double gpu_clock;
 static unsigned host_writes;
@@ -51,8 +53,9 @@ static CUresult enter(const char *call, CUdevice device)
 {
     if (started_in != getpid())
         return CUDA_ERROR_NOT_INITIALIZED;
-    return device < 0 || device >= visible_count ? CUDA_ERROR_INVALID_DEVICE
-                                                 : (CUresult)fault_status(call, visible[device]);
+    if (device < 0 || device >= visible_count)
+        return CUDA_ERROR_INVALID_DEVICE;
+    return (CUresult)fault_status(call, visible[device]);
 }
 
 static CUresult enter_context(const char *call)
@@ -64,13 +67,17 @@ static void read_visible_devices(void)
 {
     int count = setting("SIMGPU_COUNT", 1);
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
+
     for (visible_count = 0; visible_count < count; visible_count++) {
-        char *end = NULL;
-        long gpu = list ? strtol(list, &end, 10) : visible_count;
-        if (list && (end == list || gpu < 0 || gpu >= count))
-            break;
+        long gpu = visible_count;
+        if (list) {
+            char *end;
+            gpu = strtol(list, &end, 10);
+            if (end == list || gpu < 0 || gpu >= count)
+                return;
+            list = end + (*end == ',');
+        }
         visible[visible_count] = (int)gpu;
-        list = list ? end + (*end == ',') : NULL;
     }
 }
 
@@ -91,13 +98,21 @@ CUresult cuInit(unsigned flags)
 {
     ioctl(-1, 0); /* The link-time stub is known by never calling this. */
     log_process();
-    CUresult status = flags ? CUDA_ERROR_INVALID_VALUE : (CUresult)fault_status("cuInit", -1);
+    if (flags)
+        return CUDA_ERROR_INVALID_VALUE;
+
+    CUresult status = (CUresult)fault_status(__func__, -1);
+    if (status)
+        return status;
+
     read_visible_devices();
-    if (!status && !visible_count)
-        status = CUDA_ERROR_NO_DEVICE;
-    if (!status && !started_in)
+    if (!visible_count)
+        return CUDA_ERROR_NO_DEVICE;
+
+    /* The driver does not survive a fork. */
+    if (!started_in)
         started_in = getpid();
-    return status ? status : started_in == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
+    return started_in == getpid() ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuDriverGetVersion(int *version)
@@ -178,8 +193,11 @@ static bool is_taken(int gpu)
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
     CUresult status = enter(__func__, device);
-    if (status || retained >= 0 || is_taken(visible[device]))
-        return status ? status : CUDA_ERROR_DEVICE_UNAVAILABLE;
+    if (status)
+        return status;
+    if (retained >= 0 || is_taken(visible[device]))
+        return CUDA_ERROR_DEVICE_UNAVAILABLE;
+
     retained = visible[device];
     *context = (CUcontext)&retained;
     return CUDA_SUCCESS;
@@ -299,7 +317,8 @@ static void *drain(void *argument)
     CUstream stream = argument;
     current = retained;
     for (size_t i = 0; i < stream->count; i++) {
-        stream->status = stream->status ? stream->status : stream->queue[i].work(stream->queue[i].argument);
+        if (!stream->status)
+            stream->status = stream->queue[i].work(stream->queue[i].argument);
         free(stream->queue[i].argument);
     }
     stream->count = 0;
@@ -416,9 +435,8 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent began, CUevent ended)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    CUresult status = enter_context(__func__);
     *module = (CUmodule)ptx_parse(image);
-    return status ? status : *module ? CUDA_SUCCESS : CUDA_ERROR_INVALID_PTX;
+    return *module ? enter_context(__func__) : CUDA_ERROR_INVALID_PTX;
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
@@ -431,8 +449,9 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
 static CUresult run_kernel(void *argument)
 {
     struct launch *launch = argument;
-    launch->threads -=
-        fault_is("cuLaunchKernel", current, "wrong"); /* The last thread of each block does nothing. */
+    if (fault_is("cuLaunchKernel", current, "wrong"))
+        launch->threads--; /* The last thread of each block does nothing. */
+
     CUresult status = (CUresult)fault_status("kernel", current);
     return status ? status : ptx_run(launch);
 }
