@@ -153,6 +153,8 @@ static struct conclusion follow_orders(struct follower *follower)
 
     for (;;) {
         struct message message = membership_await(membership, follower->gate->pool);
+        if (message.kind == MESSAGE_MEDIANS) /* a second answer, after a reconnection */
+            continue;
         if (!message_is_order(&message))
             return message.conclusion;
 

@@ -179,3 +179,14 @@ def test_a_slow_route_between_nodes_is_a_warning(pair, transport, variables, fin
     pair.image.env |= {"SIMGPU_TRANSPORT": transport, **variables}
     for result in pair.run("--set", "host.memlock=0"):
         result.exits(0, *findings)
+
+
+def test_a_slow_gpu_is_found_by_comparison_with_other_nodes(trio):
+    outcomes = exit_as(trio.run("--set", "smoke.speed=true", faults={1: "copy_gb_per_s=11"}), 0, 0, 0)
+
+    assert [result.ids for result in outcomes] == [[], ["gpu-slow"], []]
+    outcomes[1].says("in the job")
+
+
+def test_nodes_that_wait_to_compare_speeds_hear_of_a_failure(pair):
+    exit_as(pair.run("--set", "smoke.speed=true", faults={1: "kernel=700"}), 97, 100)
