@@ -41,24 +41,9 @@ struct attempt attempt_afresh(struct gate *gate, const rank_vec *ranks, const st
     return attempt;
 }
 
-/* NCCL opens its network plugins by name, and some link the CUDA runtime. In the job they find it loaded
- * already, while in a pip image it is on no search path. */
-static string_vec files_for_nccl(const struct gate *gate)
-{
-    const struct library *runtime = stack_library(&gate->stack, "cuda");
-    string_vec files = {0};
-    if (runtime && !runtime->is_static)
-        files = files_to_open(gate, "cuda");
-
-    string_vec nccl = files_to_open(gate, "nccl");
-    vec_each (file, &nccl)
-        vec_push(&files, *file);
-    return files;
-}
-
 void attempt_make_id(struct attempt *attempt)
 {
-    struct step step = {.command = WIRE_NCCL_MAKE_ID, .files = files_for_nccl(attempt->gate)};
+    struct step step = {.command = WIRE_NCCL_MAKE_ID, .files = files_to_open(attempt->gate, "nccl")};
     attempt->id = queue(attempt, attempt->ranks.items[0].worker, step);
 }
 
@@ -80,7 +65,7 @@ void attempt_connect(struct attempt *attempt, const char *id)
         .index = attempt->run.first_rank,
         .value = attempt->run.rank_count,
         .text = id,
-        .files = files_for_nccl(attempt->gate),
+        .files = files_to_open(attempt->gate, "nccl"),
     };
 
     vec_each (rank, &attempt->ranks) {

@@ -1,6 +1,7 @@
 #include "live/job/protocol.h"
 
 #include "base/escape.h"
+#include "host/launcher.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -222,7 +223,7 @@ static bool unpack_outcome(json_t *body, struct job_outcome *outcome)
             return false;
         vec_push(&outcome->nodes, node);
     }
-    return is_below(trouble, TROUBLE_COUNT) && outcome->omitted >= 0;
+    return is_below(trouble, TROUBLE_COUNT) && is_below(outcome->omitted, MAX_MEMBERS);
 }
 
 static json_t *pack_body(const struct message *message)
