@@ -279,5 +279,6 @@ def test_a_plugin_finds_the_jobs_cuda_runtime(make_node):
 def test_a_setting_that_a_script_may_make_unseen_turns_a_failure_into_a_warning(make_node):
     node = make_node(2)
     node.fault("ncclCommInitRank=3")
+    node.compile("/usr/bin/hostname", "int main(void) {}")
     job = ["sh", "-c", f"export NCCL_IB_HCA=$(hostname); exec {TRAIN}"]
     node.judge("check", "--set", "gpus.count=2", job=job).exits(0, "nccl-test-failed").says("unseen")
