@@ -20,7 +20,7 @@ def test_it_passes_a_healthy_gpu_and_keeps_all_that_it_saw(node):
 
     assert json.loads((out / "rank-1.json").read_text())["exit_code"] == 0
     assert (out / "nvidia-smi-q.txt").read_text() == "simulated nvidia-smi -q\n"
-    assert "memory_used_by_tests" in (out / "measurements.txt").read_text()
+    assert "gpu_memory_taken" in (out / "measurements.txt").read_text()
 
     trace = (out / "rank-1.log").read_text()
     for words in ("nvmlDeviceGetRemappedRows returned 0", "fact ", "ncclAllReduce returned 0 in ", "NCCL INFO"):
