@@ -73,8 +73,6 @@ static void judge_missing_modules(struct scope scope, const struct stack *stack)
     if (!missing.count)
         return;
 
-    scope.confidence = stack->confidence;
-    scope.doubt = stack->doubt;
     struct finding *finding = report_add(scope, F_MODULE_MISSING, "the job imports what is not installed: %s",
                                          text_join(&names, ", "));
     finding_mark(finding, ONLY_SUSPECTED);
@@ -88,7 +86,7 @@ static void judge_missing_modules(struct scope scope, const struct stack *stack)
 
 void judge_libraries(struct report *report, const struct stack *stack, const struct spec *spec)
 {
-    struct scope scope = check_begin(report, CHECK_LIBRARIES);
+    struct scope scope = stack_scope(check_begin(report, CHECK_LIBRARIES), stack);
 
     if (stack->why_no_python && spec->python)
         report_add(scope, F_WORKLOAD_ABSENT, "the manifest's `python:` cannot be used: %s",

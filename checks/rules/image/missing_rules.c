@@ -170,11 +170,24 @@ static bool offer_newer_bitsandbytes(struct finding *finding, const struct probl
     return true;
 }
 
+/* The wheels hold only the versioned names. */
+static bool advise_link(struct finding *finding, const struct problem *problem)
+{
+    if (!text_ends_with(problem->name, ".so") || !nvidia_library_of(problem->name) || problem->off_path.count)
+        return false;
+
+    finding_fix(finding,
+                "it is opened by its name without a version: install the library's development package, or "
+                "make %s a link to the versioned file, in a directory on LD_LIBRARY_PATH",
+                problem->name);
+    return true;
+}
+
 static void offer_fix(struct finding *finding, const struct workload *workload, const missing_vec *missing)
 {
     vec_each (problem, missing)
         if (offer_release_for_image(finding, workload, (*problem)->name) ||
-            offer_newer_bitsandbytes(finding, *problem))
+            offer_newer_bitsandbytes(finding, *problem) || advise_link(finding, *problem))
             return;
 
     if (broken_framework_pin(workload).owner && offer_matching_extension(finding, workload))

@@ -328,7 +328,7 @@ static void report_unrehearsed(struct scope scope, const struct rehearsal_facts 
         if (!finding) {
             finding = report_add(scope, F_NOT_CHECKED, "`%s` was not checked: %s", statement, excuse);
             finding->requirement = REQUIRED_NEVER;
-            finding->fix = NULL;
+            finding_fix(finding, "none is needed if the job itself gets past this import");
             finding_note(finding, "in the rehearsal: %s", failure_summary(step));
         } else if (finding->evidence.count <= MAX_STEPS_SHOWN) {
             finding_note(finding, "nor was `%s`: %s", statement, excuse);

@@ -140,19 +140,29 @@ static void judge_pin(struct scope scope, const struct stack *stack, const struc
     judge_presence(scope, stack, pin->library, expectation, pin->expected.place);
 }
 
+/* NULL unless the manifest requires the test, and the test cannot do without a library. */
+static const char *library_required_by(enum live_test test, const struct spec *spec)
+{
+    if (spec->smoke[test] != SMOKE_REQUIRED)
+        return NULL;
+    if (live_test_has(test, RUNS_WITHOUT_LIBRARY) && !spec->matmul_flops.is_set)
+        return NULL;
+    return tested_library(test);
+}
+
 void judge_versions(struct report *report, const struct stack *stack, const struct spec *spec)
 {
-    struct scope scope = check_begin(report, CHECK_VERSIONS);
+    struct scope scope = stack_scope(check_begin(report, CHECK_VERSIONS), stack);
 
     if (!spec->pins.count)
         check_skip(report, CHECK_VERSIONS, "the manifest pins no version");
     vec_each (pin, &spec->pins)
         judge_pin(scope, stack, pin);
 
-    /* The CUDA test needs only the driver. */
-    for (enum live_test test = TEST_CUDNN; test < TEST_COUNT; test++) {
-        const char *name = tested_library(test);
-        if (spec->smoke[test] == SMOKE_REQUIRED && !spec_pin(spec, name))
-            judge_presence(scope, stack, name, text_format("requires the %s test", name), NULL);
+    for (enum live_test test = 0; test < TEST_COUNT; test++) {
+        const char *name = library_required_by(test, spec);
+        if (name && !spec_pin(spec, name))
+            judge_presence(scope, stack, name, text_format("requires the %s test", live_test_name(test)),
+                           NULL);
     }
 }

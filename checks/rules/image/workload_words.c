@@ -4,11 +4,17 @@
 
 enum { FIRST_CUDA_WITH_WHEELS = 11, USUAL_CUDA = 12 };
 
-struct scope workload_scope(struct scope scope, const struct stack *stack, const struct workload *workload)
+struct scope stack_scope(struct scope scope, const struct stack *stack)
 {
-    scope.workload = workload->name;
     scope.confidence = stack->confidence;
     scope.doubt = stack->doubt;
+    return scope;
+}
+
+struct scope workload_scope(struct scope scope, const struct stack *stack, const struct workload *workload)
+{
+    scope = stack_scope(scope, stack);
+    scope.workload = workload->name;
 
     if (workload->confidence > stack->confidence) {
         scope.confidence = workload->confidence;

@@ -4,6 +4,8 @@
 #include "stack/stack.h"
 #include "verdict/report.h"
 
+/* SCOPE, for what holds only if the start command was read rightly. */
+struct scope stack_scope(struct scope scope, const struct stack *stack);
 /* SCOPE, for what holds only if the job loads WORKLOAD as it was modelled. */
 struct scope workload_scope(struct scope scope, const struct stack *stack, const struct workload *workload);
 /* "PyTorch 2.6.0" for a framework, and otherwise the workload's name. */
