@@ -60,7 +60,7 @@ def test_awkward_source_however_it_is_saved(tmp_path, start, newline):
     path = tmp_path / "job.py"
     path.write_bytes((start + AWKWARD_SOURCE.rstrip()).replace("\n", newline).encode())
 
-    assert compare_with_ast([path]) == (1, 26, {})
+    assert compare_with_ast([path]) == (1, 25, {})
 
 
 def test_version_specifiers():

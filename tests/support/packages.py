@@ -47,7 +47,6 @@ CONDA_FORGE = {
     "kubectl": "kubernetes-client ==1.34.3",
     "etcd": "etcd ==3.4.16",
     "actionlint": "actionlint ==1.7.12",
-    "prometheus": "prometheus ==2.34.0",
     "compose": "docker-compose ==5.5.1",
 }
 
@@ -109,6 +108,25 @@ def environment(name, pins):
 def conda_package(name, spec):
     """A folder with one package of conda-forge in it, without its dependencies."""
     return cached(name, spec, lambda folder: asyncio.run(install_from_conda_forge(spec, folder)))
+
+
+def debian_package(suite, name):
+    """A folder with one package of another Debian release, from the mirror that this machine's apt uses."""
+
+    def fetch(folder):
+        mirrors = subprocess.check_output(["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"])
+        mirror = next(uri for uri in mirrors.decode().split() if uri.endswith("/debian/"))
+        (folder / "apt/lists/partial").mkdir(parents=True)
+        (folder / "apt/sources.list").write_text(f"deb {mirror} {suite} main\n")
+
+        places = {"Etc::SourceList": "sources.list", "Etc::SourceParts": "none", "State::Lists": "lists", "Cache": "."}
+        apt = ["apt-get", "-qq", *(f"-oDir::{key}={folder}/apt/{place}" for key, place in places.items())]
+        subprocess.run([*apt, "update"], check=True)
+        subprocess.run([*apt, "download", f"{name}/{suite}"], cwd=folder, check=True)
+        subprocess.run(["dpkg", "-x", next(folder.glob("*.deb")), folder], check=True)
+        shutil.rmtree(folder / "apt")
+
+    return cached(f"{suite}-{name}", suite, fetch)
 
 
 def extract_headers(pin, folder):
