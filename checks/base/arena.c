@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <assert.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +17,9 @@ struct arena_block {
     max_align_t data[];
 };
 
-static struct arena_block *newest;
-static size_t total_cost;
+/* Atomic, because both threads of a parallel_for allocate. Only one thread is there to release. */
+static struct arena_block *_Atomic newest;
+static atomic_size_t total_cost;
 
 void *arena_alloc(size_t size)
 {
@@ -29,9 +31,8 @@ void *arena_alloc(size_t size)
         abort();
     }
 
-    block->older = newest;
     block->cost = sizeof *block + size + MALLOC_OVERHEAD;
-    newest = block;
+    block->older = atomic_exchange(&newest, block);
     total_cost += block->cost;
     return block->data;
 }

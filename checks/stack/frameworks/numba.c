@@ -1,6 +1,8 @@
 /* Numba calls the driver through ctypes, and compiles each kernel with the toolkit's NVVM. */
+#include "base/path.h"
 #include "stack/frameworks/jit_tools.h"
 #include "stack/frameworks/rows.h"
+#include "stack/libraries/nearby.h"
 
 static bool is_numba_cuda(const char *module)
 {
@@ -32,9 +34,34 @@ static void load_at_import(struct import *import)
     (void)import_open_module(import, "_helperlib.*so", OPEN_NOW);
 }
 
-/* The toolkit ships its stub under the very name that Numba asks for first. */
+/* It takes the runtime from the first toolkit that it knows of. Source: numba/cuda/cuda_paths.py. */
+static const char *find_runtime(const struct import *import)
+{
+    static const char runtime[] = "libcudart.so.*";
+    const struct environment *environment = import->environment;
+    const char *home =
+        text_or(environment_value(environment, "CUDA_HOME"), environment_value(environment, "CUDA_PATH"));
+    const char *path = NULL;
+
+    if (python_find_distribution(import->python, "numba_cuda"))
+        path = python_find_file(import->image, import->python, path_join("nvidia/cu*/lib", runtime));
+    if (!path && file_exists(&import->image->root, path_join(import->python->prefix, "conda-meta")))
+        path = file_glob_first(&import->image->root, import->python->prefix, path_join("lib", runtime));
+    if (!path)
+        path = file_glob_first(&import->image->root, text_or(home, "/usr/local/cuda"),
+                               path_join("lib64", runtime));
+    if (!path)
+        path = nearby_newest_soname(import->process, NULL, "cudart");
+    return path;
+}
+
 static void load_at_first_use(struct import *import)
 {
+    const char *runtime = find_runtime(import);
+    if (runtime)
+        (void)process_try(import->process, NULL, runtime, OPEN_NOW);
+
+    /* The toolkit ships its stub under the very name that Numba asks for first. */
     import->workload->driver_name =
         text_or(environment_value(import->environment, "NUMBA_CUDA_DRIVER"), "libcuda.so");
 }

@@ -1,5 +1,7 @@
 #include "stack/libraries/fatbin.h"
 
+#include "base/parallel.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -229,37 +231,71 @@ static bool read_from_section(void *source, uint64_t offset, void *buffer, size_
     return true;
 }
 
-static struct device_code read_device_code(const struct image *image, const struct elf *elf, const char *path)
-{
-    struct reader section = elf_section(elf, ".nv_fatbin");
-    struct stat status;
-    struct file_extent file;
-
-    if (!section.size)
-        return (struct device_code){0};
-    if (!file_open_extent(&image->root, path, &status, &file))
-        return (struct device_code){.is_damaged = true};
-
-    struct section_source source = {.fd = file.fd,
-                                    .start = file.offset + (uint64_t)(section.data - elf->bytes.data)};
-    (void)posix_fadvise(file.fd, 0, 0, POSIX_FADV_RANDOM);
-    struct device_code code = fatbin_parse(read_from_section, &source, section.size);
-    (void)close(file.fd);
-    return code;
-}
-
 bool binary_has_device_code(const struct binary *binary)
 {
     return elf_section(binary->elf, ".nv_fatbin").size > 0;
 }
 
-const struct device_code *binary_device_code(struct image *image, struct binary *binary, const char *path)
+struct open_section {
+    struct section_source source;
+    uint64_t size;
+    struct device_code *code;
+};
+
+/* Returns whether there is anything left to read. */
+static bool open_section(const struct image *image, const struct candidate *file,
+                         struct open_section *section)
 {
-    if (!binary->device_code) {
-        binary->device_code = arena_new(struct device_code);
-        *binary->device_code = read_device_code(image, binary->elf, path);
+    struct binary *binary = file->binary;
+    if (binary->device_code)
+        return false;
+
+    binary->device_code = arena_new(struct device_code);
+    struct reader bytes = elf_section(binary->elf, ".nv_fatbin");
+    if (!bytes.size)
+        return false;
+
+    struct stat status;
+    struct file_extent extent;
+    if (!file_open_extent(&image->root, file->path, &status, &extent)) {
+        binary->device_code->is_damaged = true;
+        return false;
     }
-    return binary->device_code;
+
+    *section = (struct open_section){
+        .source = {.fd = extent.fd,
+                   .start = extent.offset + (uint64_t)(bytes.data - binary->elf->bytes.data)},
+        .size = bytes.size,
+        .code = binary->device_code,
+    };
+    return true;
+}
+
+static void read_section(void *context, size_t index)
+{
+    struct open_section *section = (struct open_section *)context + index;
+
+    (void)posix_fadvise(section->source.fd, 0, 0, POSIX_FADV_RANDOM);
+    *section->code = fatbin_parse(read_from_section, &section->source, section->size);
+    (void)close(section->source.fd);
+}
+
+void device_code_read(const struct image *image, const object_vec *objects)
+{
+    enum { MAX_OPEN_FILES = 8 };
+    struct open_section sections[MAX_OPEN_FILES];
+    size_t count = 0;
+
+    vec_each (object, objects) {
+        if (open_section(image, &(*object)->file, &sections[count]))
+            count++;
+
+        if (count == MAX_OPEN_FILES) {
+            parallel_for(count, read_section, sections);
+            count = 0;
+        }
+    }
+    parallel_for(count, read_section, sections);
 }
 
 string_vec device_code_names(const struct device_code *code, enum code_form form)

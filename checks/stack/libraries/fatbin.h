@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/version.h"
-#include "stack/loader/image.h"
+#include "stack/loader/objects.h"
 
 struct architecture {
     int capability;
@@ -33,7 +33,8 @@ typedef bool fatbin_read(void *source, uint64_t offset, void *buffer, size_t siz
 struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size);
 
 bool binary_has_device_code(const struct binary *binary);
-const struct device_code *binary_device_code(struct image *image, struct binary *binary, const char *path);
+/* Fills in the device code of each object's binary. */
+void device_code_read(const struct image *image, const object_vec *objects);
 
 enum code_form { FORM_MACHINE_CODE, FORM_PTX };
 

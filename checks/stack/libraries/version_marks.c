@@ -5,6 +5,7 @@
 #include "stack/elf/elf_symbols.h"
 
 #include <elf.h>
+#include <sys/param.h>
 
 /* x86-64 opcodes, each followed by a 32-bit operand. */
 static const char load_eax[] = "\xb8";           /* mov $N, %eax */
@@ -146,11 +147,10 @@ static struct found_version cudart_version(const struct elf *elf)
 }
 
 /* With no symbol to start from, that function is known by its whole shape. */
-static struct version static_cudart_version(const struct elf *elf)
+static struct version find_version_function(struct reader code)
 {
     static const char test_and_store[] = "\x48\x85\xff\x74\x0b\xc7\x07";
     static const char return_zero[] = "\x31\xc0\xc3";
-    struct reader code = as_code(elf, elf_section(elf, ".text"), UINT64_MAX);
 
     for (uint64_t at = 0; elf_scan(code, &at, test_and_store, strlen(test_and_store));) {
         struct version version = decode_cuda(reader_u32(&code, at));
@@ -159,6 +159,18 @@ static struct version static_cudart_version(const struct elf *elf)
             return version;
     }
     return no_version;
+}
+
+/* The linker puts a static library after the code that uses it, which may be hundreds of megabytes. */
+static struct version static_cudart_version(const struct elf *elf)
+{
+    struct reader code = as_code(elf, elf_section(elf, ".text"), UINT64_MAX);
+    uint64_t tail = MIN(code.size, 4 * MIB);
+
+    struct version version = find_version_function(reader_slice(code, code.size - tail, tail));
+    if (!version.count && tail < code.size)
+        version = find_version_function(code);
+    return version;
 }
 
 static struct found_version cudnn_string_version(const struct elf *elf, uint64_t limit)

@@ -229,6 +229,7 @@ void workload_find_libraries(struct workload *workload)
     if (workload->loaded_after || fails_to_load(workload))
         return;
     add_static_copy(workload, "cuda");
+
     add_static_copy(workload, "cudnn");
     add_static_copy(workload, "nccl");
 }
@@ -242,17 +243,28 @@ static bool has_known_layout(const struct library *library)
                                          "cudnn_cnn_infer cudnn_cnn_train cublas nccl");
 }
 
+static bool code_is_wanted(const struct library *library, enum code_extent extent)
+{
+    bool is_listed =
+        library->kind && !library->is_static && text_is_one_of(library->kind->name, "cudnn cublasLt");
+    return library->code_is_judged || (is_listed && extent == CODE_OF_EVERY_LIBRARY);
+}
+
 void workload_read_device_code(struct workload *workload, enum code_extent extent)
 {
+    object_vec wanted = {0};
+
     vec_each (library, &workload->libraries) {
-        if (library->is_static)
-            continue;
-
-        bool is_listed = library->kind && text_is_one_of(library->kind->name, "cudnn cublasLt");
-        library->code_is_judged = has_known_layout(library) && !library->object->is_optional;
-
-        if (library->code_is_judged || (is_listed && extent == CODE_OF_EVERY_LIBRARY))
-            library->code =
-                binary_device_code(workload->process->image, library->object->file.binary, library->path);
+        library->code_is_judged =
+            !library->is_static && !library->object->is_optional && has_known_layout(library);
+        if (code_is_wanted(library, extent))
+            vec_push(&wanted, (struct object *)library->object);
     }
+    if (!wanted.count)
+        return;
+
+    device_code_read(workload->process->image, &wanted);
+    vec_each (library, &workload->libraries)
+        if (code_is_wanted(library, extent))
+            library->code = library->object->file.binary->device_code;
 }

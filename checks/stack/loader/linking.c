@@ -1,5 +1,6 @@
 #include "stack/loader/linking.h"
 
+#include "base/parallel.h"
 #include "stack/elf/elf_symbols.h"
 
 #include <ctype.h>
@@ -181,18 +182,57 @@ static import_vec without_driver_symbols(const import_vec *imports)
     return kept;
 }
 
+/* The lookups for the objects from FIRST on. */
+struct lookups {
+    const struct process *process;
+    const object_vec *group;
+    size_t first;
+    import_vec *unresolved; /* for each of those objects */
+};
+
+static void look_up_imports(void *context, size_t index)
+{
+    const struct lookups *lookups = context;
+    const struct object *object = lookups->process->objects.items[lookups->first + index];
+
+    if (awaited_symbols_are_known(object))
+        lookups->unresolved[index] = unresolved_imports(lookups->process, object, lookups->group);
+}
+
+static bool is_worth_a_thread(const struct process *process, size_t first)
+{
+    enum { MANY_IMPORTS = 2000 };
+    size_t imports = 0;
+
+    for (size_t i = first; i < process->objects.count; i++)
+        imports += process->objects.items[i]->elf->gnu_hash.first_hashed;
+    return imports >= MANY_IMPORTS;
+}
+
 void linking_check_symbols(struct process *process, size_t first, const object_vec *group,
                            enum call_binding binding)
 {
-    for (size_t i = first; i < process->objects.count; i++) {
-        const struct object *object = process->objects.items[i];
-        if (!awaited_symbols_are_known(object))
-            continue;
+    size_t count = process->objects.count - first;
+    struct lookups lookups = {
+        .process = process,
+        .group = group,
+        .first = first,
+        .unresolved = arena_alloc(count * sizeof *lookups.unresolved),
+    };
 
-        import_vec unresolved = unresolved_imports(process, object, group);
+    if (is_worth_a_thread(process, first)) {
+        parallel_for(count, look_up_imports, &lookups);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            look_up_imports(&lookups, i);
+    }
+
+    for (size_t i = 0; i < count; i++) {
+        import_vec unresolved = lookups.unresolved[i];
+
         if (unresolved.count && awaits_the_driver(process))
             unresolved = without_driver_symbols(&unresolved);
         if (unresolved.count)
-            report_unresolved(process, object, &unresolved, binding);
+            report_unresolved(process, process->objects.items[first + i], &unresolved, binding);
     }
 }

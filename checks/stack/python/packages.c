@@ -1,9 +1,12 @@
 #include "stack/python/packages.h"
 
 #include "base/path.h"
+#include "base/quantity.h"
 #include "stack/elf/elf_symbols.h"
+#include "stack/python/passing_text.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum { MAX_FILES = 512, MAX_DEPTH = 6 };
 
@@ -118,16 +121,15 @@ static bool reaches_for_nvidias_wheels(const char *code)
            strstr(code, "RTLD_GLOBAL");
 }
 
-/* The top-level names after `import` and `from`. */
-static void add_imported_names(const char *source, string_vec *names)
+/* Adds the top-level names after `import` and `from`. It cuts SOURCE into lines where it lies. */
+static void add_imported_names(char *source, string_vec *names)
 {
-    string_vec lines = text_words(source, "\n");
-
-    vec_each (line, &lines) {
-        const char *code = text_trim(text_until(*line, "#"));
+    for (char *line = strsep(&source, "\n"); line; line = strsep(&source, "\n")) {
+        line[strcspn(line, "#")] = '\0';
+        const char *code = line + strspn(line, " \t");
 
         if (text_starts_with(code, "import ") || text_starts_with(code, "from "))
-            strings_add_once(names, text_until(text_after(code, " "), " .,;"));
+            strings_add_once(names, text_until(text_after(code, " "), " .,;\r"));
         if (reaches_for_nvidias_wheels(code))
             strings_add_once(names, "nvidia");
     }
@@ -140,8 +142,11 @@ static void add_imports_of(struct image *image, const char *package, string_vec 
     array_each (pattern, patterns) {
         string_vec sources = file_glob(&image->root, package, *pattern);
 
-        vec_each (source, &sources)
-            add_imported_names(file_text(&image->root, *source), names);
+        vec_each (path, &sources) {
+            char *source = passing_text(&image->root, *path, MIB, NULL);
+            add_imported_names(source, names);
+            free(source);
+        }
     }
 }
 
