@@ -155,8 +155,7 @@ static void finish_health(struct live *live)
 void run_live_stage(struct gate *gate)
 {
     const struct gate_request *request = &gate->request;
-    struct live live = {.gate = gate,
-                        .plan = plan_tests(request->spec, &gate->stack, &gate->command.environment)};
+    struct live live = {.gate = gate, .plan = plan_tests(request->spec, &gate->stack)};
 
     gate->pool = pool_new(request->deadline, request->observer);
     gate->pool->began_late = request->deadline - clock_now() < request->spec->timeout / 2;

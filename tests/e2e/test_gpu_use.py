@@ -51,8 +51,18 @@ def test_a_limit_on_the_address_space(node):
     result.exits(94, "host-memory-short").says("address space of 4 GiB")
 
 
-@pytest.mark.parametrize("call", [1, 2, 3])
-def test_a_passing_failure_of_cuinit_is_retried(make_node, call):
+def test_the_first_start_is_retried_once(node):
+    node.fault("cuInit=call 1 999")
+    assert node.judge("check").exits(0, "cuda-init-retried").status("smoke-cublas") == "passed"
+
+    node.fault("cuInit=999")
+    node.env["SIMGPU_LOG"] = "/tmp/starts"
+    node.judge("check", "--set", "gpus.count=>=0").exits(100, "cuda-init-failed")
+    assert len(node.path("/tmp/starts").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("call", [2, 3])
+def test_any_workers_start_is_retried(make_node, call):
     node = make_node(3)
     node.fault(f"cuInit=call {call} 999")
     result = node.judge("check", "--set", "smoke.nccl=true").exits(0, "cuda-init-retried").says("cuInit returned 999")
@@ -126,3 +136,19 @@ def test_the_workers_get_the_settings_that_a_script_leaves(make_node):
     node.write("/app/start.sh", f"#!/bin/sh\nexport CUDA_VISIBLE_DEVICES=1,2\nexec {TRAIN}\n", 0o755)
     assert len(node.judge("check", job=("/app/start.sh",)).exits(0).report["gpus"]) == 2
     node.judge("check").exits(100, "cuda-test-failed")
+
+
+def test_a_gpu_is_certain_to_be_used_only_on_every_side_of_a_script(make_node):
+    node = make_node(4)
+    node.write("/usr/bin/mpirun", node.path(TRAIN).read_bytes(), 0o755)
+    node.program(inside="/usr/bin/hostname")
+    node.fault("cuDevicePrimaryCtxRetain@2=46")
+
+    def start(script):
+        node.write("/app/start.sh", f"#!/bin/sh\n{script}\n", 0o755)
+        return node.judge("check", job=("/app/start.sh",))
+
+    run = f"exec mpirun -npernode %d {TRAIN}"
+    start(f'if [ "$(hostname)" = a ]; then {run % 4}; else {run % 3}; fi').exits(95, "gpu-busy")
+    start(f'if [ "$(hostname)" = a ]; then {run % 4}; else {run % 2}; fi').exits(0, "gpu-busy")
+    assert start(f"export CUDA_VISIBLE_DEVICES=$(hostname); {run % 3}").code == 0

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.cluster import cluster_of, exit_as, results
 from support.image import STACK
 
 SPEED = ("--set", "smoke={speed: true, cudnn: false, nccl: false}")
@@ -60,3 +61,13 @@ def test_without_cublas_only_the_copies_are_timed(node):
     assert "left out" in result.check("smoke-speed")["reason"]
     assert (len(rates(result, "copy_bandwidth")), rates(result, "matmul_rate")) == (1, [])
     assert node.judge("check", "--set", "smoke.speed.min_matmul=1TFLOP/s").code != 0
+
+
+def test_a_node_is_compared_with_the_rest_of_its_job(image):
+    with cluster_of(image, 3) as cluster:
+        faults = ["tflops=280", "tflops=150", "tflops=270"]
+        nodes = [cluster.start(n, "--set", "smoke.speed=true", SIMGPU_FAULTS=fault) for n, fault in enumerate(faults)]
+        first, slow, last = exit_as(results(*nodes), 0, 0, 0)
+
+    slow.exits(0, "gpu-slow").says("270.0 TFLOP/s, the median of this model in the job")
+    assert first.ids == last.ids == []

@@ -194,7 +194,9 @@ static void a_script_excuses_only_the_failed_starts_that_it_could_cure(void **st
 
     assert_string_equal(start_judged(803, compat, certain), "compat-misapplied");
     assert_string_equal(start_judged(803, compat, unclear), "compat-misapplied?");
-    assert_string_equal(start_judged(100, own, certain), "gpus-hidden");
+    assert_string_equal(start_judged(100, (struct driver_file){0}, certain), "gpus-hidden");
+    assert_string_equal(start_judged(803, (struct driver_file){.is_compat = true}, certain),
+                        "compat-misapplied");
     assert_string_equal(start_judged(100, own, unclear), "gpus-hidden?");
     assert_string_equal(start_judged(805, own, unclear), "mps-unavailable?");
     assert_string_equal(start_judged(803, own, unclear), "driver-out-of-step");

@@ -140,6 +140,35 @@ static void a_gpu_that_the_job_will_not_use_need_not_pass(void **state)
     }
 }
 
+static void a_static_library_cannot_be_tested(void **state)
+{
+    (void)state;
+    struct workload workload = {.is_judged = true};
+    struct library cublas = {
+        .name = "cublas", .kind = nvidia_library_named("cublas"), .path = "/app", .is_static = true};
+    struct stack stack = {0};
+    vec_push(&workload.libraries, cublas);
+    vec_push(&stack.workloads, &workload);
+
+    struct report *report = node_report_under("smoke: {cublas: true, speed: true}");
+    struct test_plan plan = plan_tests(report->spec, &stack);
+    report_tests_left_out(report, &plan);
+
+    assert_string_equal(findings_text(report), "not-checked");
+    assert_int_equal(plan.tests[TEST_SPEED].action, ACTION_RUN_CUT_DOWN);
+}
+
+static void with_no_test_only_free_memory_needs_a_context(void **state)
+{
+    (void)state;
+    const struct spec *plain = node_report_under("smoke: false")->spec;
+    const struct spec *sharing = node_report_under("{smoke: false, gpus: {free_memory: 50%}}")->spec;
+    struct test_plan plan = plan_tests(plain, &(struct stack){0});
+
+    assert_false(plan_needs_contexts(&plan, plain));
+    assert_true(plan_needs_contexts(&plan, sharing));
+}
+
 static const char *count_judged(size_t count, const char *variables)
 {
     struct report *report = node_report_under("gpus: {count: 4}");
@@ -214,6 +243,8 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(an_unclear_command_excuses_only_the_libraries),
     cmocka_unit_test(only_a_nearly_full_gpu_explains_a_failed_call),
     cmocka_unit_test(a_gpu_that_the_job_will_not_use_need_not_pass),
+    cmocka_unit_test(a_static_library_cannot_be_tested),
+    cmocka_unit_test(with_no_test_only_free_memory_needs_a_context),
     cmocka_unit_test(an_unseen_setting_can_choose_among_gpus_but_not_add_one),
     cmocka_unit_test(speed_is_compared_only_between_like_gpus),
 };

@@ -20,15 +20,7 @@ static struct planned_test plan_without_library(enum live_test test, enum test_a
     return (struct planned_test){.action = action, .reason = reason};
 }
 
-static bool lacks_convolutions(const struct library *cudnn, const struct environment *environment)
-{
-    enum { FIRST_MAJOR_WITH_CONFIGURATIONS = 9 };
-    return text_equal(environment_get(environment, "CUDNN_LIB_CONFIG"), "GRAPH_JIT_ONLY") &&
-           soname_version(cudnn->soname).part[0] >= FIRST_MAJOR_WITH_CONFIGURATIONS;
-}
-
-static struct planned_test plan_test(enum live_test test, const struct spec *spec, const struct stack *stack,
-                                     const struct environment *environment)
+static struct planned_test plan_test(enum live_test test, const struct spec *spec, const struct stack *stack)
 {
     enum smoke smoke = spec->smoke[test];
     if (smoke == SMOKE_OFF)
@@ -49,7 +41,7 @@ static struct planned_test plan_test(enum live_test test, const struct spec *spe
                                                 library->kind->title, library->path));
 
     struct planned_test planned = {.action = ACTION_RUN, .uses_library = true};
-    if (test == TEST_CUDNN && lacks_convolutions(library, environment)) {
+    if (test == TEST_CUDNN && stack_workload_with(stack, "cudnn")->cudnn.is_graph_only) {
         planned.action = ACTION_RUN_CUT_DOWN;
         planned.reason = "only cudnnCreate was tried, since CUDNN_LIB_CONFIG=GRAPH_JIT_ONLY leaves out the "
                          "convolutions";
@@ -57,12 +49,11 @@ static struct planned_test plan_test(enum live_test test, const struct spec *spe
     return planned;
 }
 
-struct test_plan plan_tests(const struct spec *spec, const struct stack *stack,
-                            const struct environment *environment)
+struct test_plan plan_tests(const struct spec *spec, const struct stack *stack)
 {
     struct test_plan plan;
     for (enum live_test test = 0; test < TEST_COUNT; test++)
-        plan.tests[test] = plan_test(test, spec, stack, environment);
+        plan.tests[test] = plan_test(test, spec, stack);
     return plan;
 }
 

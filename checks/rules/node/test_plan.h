@@ -22,9 +22,7 @@ struct test_plan {
     struct planned_test tests[TEST_COUNT];
 };
 
-/* ENVIRONMENT is the job's. */
-struct test_plan plan_tests(const struct spec *spec, const struct stack *stack,
-                            const struct environment *environment);
+struct test_plan plan_tests(const struct spec *spec, const struct stack *stack);
 /* Leaves out the NCCL test, unless the manifest requires it. */
 void plan_for_one_gpu(struct test_plan *plan, const struct spec *spec);
 bool plan_includes(const struct test_plan *plan, enum live_test test);
