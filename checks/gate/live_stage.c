@@ -16,29 +16,19 @@
 #include "rules/node/speed_rules.h"
 #include "rules/node/step_rules.h"
 
-static enum gpu_use use_on_side(const struct command *side, int index)
+/* A launcher that is sure to use the first GPU takes as many as it counts, in order, and no others. */
+static enum gpu_use use_of_gpu(const struct command *command, int index)
 {
-    if (side->demand.kind == DEMAND_UNKNOWN || side->confidence == CONFIDENCE_UNCLEAR)
+    if (command->confidence == CONFIDENCE_UNCLEAR || !command_uses_gpu(command, 0))
         return GPU_MAY_BE_USED;
-    if (side->may_set_gpu_variables) /* CUDA_VISIBLE_DEVICES would renumber the GPUs. */
-        return GPU_MAY_BE_USED;
-    return command_uses_gpu(side, index) ? GPU_IS_USED : GPU_IS_NOT_USED;
-}
-
-static enum gpu_use use_of_gpu(const struct gate *gate, int index)
-{
-    enum gpu_use use = use_on_side(&gate->command, index);
-    vec_each (side, &gate->sides)
-        if (use_on_side(side, index) != use)
-            return GPU_MAY_BE_USED;
-    return use;
+    return command_uses_gpu(command, index) ? GPU_IS_USED : GPU_IS_NOT_USED;
 }
 
 static void describe_gpus(struct gate *gate)
 {
     vec_each (gpu, &gate->gpus) {
         gpu->is_ours = layout_owns_gpu(&gate->request.layout, gpu->index, (int)gate->gpus.count);
-        gpu->use = use_of_gpu(gate, gpu->index);
+        gpu->use = use_of_gpu(&gate->command, gpu->index);
         gpu->has_code = stack_runs_on(&gate->stack, gpu->capability, gate->driver_cuda);
     }
 }

@@ -138,17 +138,17 @@ def test_the_workers_get_the_settings_that_a_script_leaves(make_node):
     node.judge("check").exits(100, "cuda-test-failed")
 
 
-def test_a_gpu_is_certain_to_be_used_only_on_every_side_of_a_script(make_node):
+def test_a_script_may_leave_open_which_gpus_the_job_uses(make_node):
     node = make_node(4)
     node.write("/usr/bin/mpirun", node.path(TRAIN).read_bytes(), 0o755)
     node.program(inside="/usr/bin/hostname")
     node.fault("cuDevicePrimaryCtxRetain@2=46")
 
-    def start(script):
+    for script in (
+        f'if [ "$(hostname)" = a ]; then exec mpirun -npernode 4 {TRAIN}; else exec mpirun -npernode 2 {TRAIN}; fi',
+        f"export CUDA_VISIBLE_DEVICES=$(hostname); exec mpirun -npernode 3 {TRAIN}",
+    ):
         node.write("/app/start.sh", f"#!/bin/sh\n{script}\n", 0o755)
-        return node.judge("check", job=("/app/start.sh",))
-
-    run = f"exec mpirun -npernode %d {TRAIN}"
-    start(f'if [ "$(hostname)" = a ]; then {run % 4}; else {run % 3}; fi').exits(95, "gpu-busy")
-    start(f'if [ "$(hostname)" = a ]; then {run % 4}; else {run % 2}; fi').exits(0, "gpu-busy")
-    assert start(f"export CUDA_VISIBLE_DEVICES=$(hostname); {run % 3}").code == 0
+        result = node.judge("check", job=("/app/start.sh",))
+        assert (result.code, result.finding("gpu-busy")["severity"]) == (0, "warning")
+        assert node.judge("check", "--set", "smoke.cuda=true", job=("/app/start.sh",)).code == 95
