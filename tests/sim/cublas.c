@@ -155,6 +155,8 @@ cublasStatus_t cublasSgemmEx(cublasHandle_t handle, cublasOperation_t a_operatio
         .is_half = is_half,
         .goes_wrong = fault_is(__func__, sim_gpu(), is_half ? "wrong-fp16" : "wrong-fp32"),
     };
+    if (fault_is(__func__, sim_gpu(), "wrong"))
+        product.goes_wrong = true;
     if (is_large(product.m) && fault_is(__func__, sim_gpu(), "wrong-large"))
         product.goes_wrong = true;
 
