@@ -165,7 +165,7 @@ static struct image *image_in(struct image *image, const char *directory)
 {
     if (!is_known(directory) || text_equal(directory, image->working_directory))
         return image;
-    return image_new(image->root, directory);
+    return image_at(image, directory);
 }
 
 static void fill_side(struct command *command, const struct job *job, const struct environment *inherited)
@@ -202,7 +202,7 @@ static void trace_side(const struct command *command)
           text_or(command->python, text_or(command->program, "not known")), command->image->working_directory,
           confidences[command->confidence]);
     if (command->doubt)
-        trace("command: that is because of %s", command->doubt);
+        trace("command: why: %s", command->doubt);
     if (command->demand.source)
         trace("command: it asks for GPUs with `%s`", command->demand.source);
 }

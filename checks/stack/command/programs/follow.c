@@ -254,6 +254,9 @@ static shell_vec start_missing(struct shell *shell, const struct start *start)
 {
     const char *word = start->words.items[0];
     const char *reason = text_format("`%s` is not found", value_shown(command_name_shown(word)));
+    if (text_ends_with(word, "\r"))
+        reason = "the script has Windows line endings";
+
     shell_trace(shell, "%s", reason);
     if (shell_may_get_program(shell, word))
         return start_unknown(shell, start, reason);
@@ -288,7 +291,7 @@ static shell_vec dispatch(struct shell *shell, struct start start)
 
     /* Some images put a script in the interpreter's place. */
     bool is_shim = text_ends_with(path_directory(start.path), "/shims");
-    if (is_python_name(name) && (is_shim || is_elf(shell, start.path) || !shell->indirect_through))
+    if (is_python_name(name) && (is_shim || is_elf(shell, start.path)))
         return start_python(shell, start);
     return start_file(shell, start);
 }

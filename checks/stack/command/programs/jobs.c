@@ -161,7 +161,7 @@ void job_offer(struct shell *shell, struct job job)
     complete(shell, &job);
 
     /* A loop that starts the job again does not make it less sure. */
-    if (!jobs_are_alike(earlier, &job) || !text_equal(earlier->place, job.place) ||
+    if (!earlier || !jobs_are_alike(earlier, &job) || !text_equal(earlier->place, job.place) ||
         !words_equal(earlier->words, job.words) || !variables_equal(&earlier->variables, &job.variables))
         shell->history.job = arena_copy(&job, sizeof job);
 }

@@ -1,6 +1,7 @@
 #include "stack/command/programs/startup.h"
 
 #include "base/path.h"
+#include "stack/command/programs/jobs.h"
 #include "stack/command/shell/branches.h"
 #include "stack/command/shell/builtins.h"
 #include "stack/command/shell/file_view.h"
@@ -149,6 +150,12 @@ static shell_vec run_commands(struct shell *shell, const struct invocation *invo
 
     if (shell->settings & INPUT_IS_GIVEN)
         return shell_lose_track(shell, "`%s` reads its commands from standard input", invocation->name);
+
+    /* A person will type the job. */
+    if (shell->history.job) {
+        shell->settings |= REPLACES_THE_SHELL;
+        job_offer(shell, (struct job){.rank = RANK_TOOL, .words = words_of(invocation->name)});
+    }
     return shell_with_status(shell, STATUS_UNKNOWN);
 }
 

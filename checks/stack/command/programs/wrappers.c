@@ -37,7 +37,7 @@ static void prepare_env(struct shell *shell, struct arguments *arguments)
     if (has_lone_dash)
         arguments->rest = words_from(arguments->rest, 1);
     if (has_lone_dash || arguments_get(arguments, "-i --ignore-environment"))
-        variables_clear(&shell->variables, text_or(shell->place, "env"));
+        variables_clear(&shell->variables, shell->place);
 
     vec_each (option, &arguments->options) {
         if (text_is_one_of(option->name, "-u --unset") && !is_known(option->value))
@@ -310,7 +310,7 @@ shell_vec wrapper_run(struct shell *shell, const struct wrapper *wrapper, string
     const char *place = shell->place;
     struct arguments arguments = arguments_read(words_from(words, 1), &wrapper->syntax);
 
-    shell->place = text_or(place, name);
+    shell->place = text_or(place, text_format("`%s` in the command", name));
     if (wrapper->prepare)
         wrapper->prepare(shell, &arguments);
     shell->place = place;

@@ -60,6 +60,15 @@ void assignment_make(struct shell *shell, const struct assignment *assignment)
     apply(shell, &change);
 }
 
+void assignment_make_for_one_command(struct shell *shell, const struct assignment *assignment)
+{
+    struct change change = change_of(shell, assignment);
+
+    shell_hide_variable(shell, change.name);
+    apply(shell, &change);
+    shell_export(shell, change.name, shell_get(shell, change.name));
+}
+
 bool is_declaration(const char *name)
 {
     return text_is_one_of(name, "export local readonly declare typeset");

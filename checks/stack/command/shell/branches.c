@@ -123,7 +123,7 @@ static void add_or_join(shell_vec *outcomes, struct shell *shell,
                         bool (*belong_together)(const struct shell *, const struct shell *))
 {
     vec_each (known, outcomes) {
-        (void)shell_spend(shell, 1 + shell->variables.changed.count / VARIABLES_IN_A_STEP);
+        (void)shell_spend(shell, shell->variables.changed.count / VARIABLES_IN_A_STEP);
         if (belong_together(*known, shell)) {
             shell_join(*known, shell);
             return;

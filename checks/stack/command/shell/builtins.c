@@ -137,13 +137,13 @@ static shell_vec run_pwd(struct shell *shell, string_vec words)
 /* Options and arguments. */
 
 static const struct option_name {
-    char letter;
     const char *name;
     enum shell_option option;
+    char letter;
 } option_names[] = {
-    {'e', "errexit", OPTION_ERREXIT},      {'u', "nounset", OPTION_NOUNSET}, {'f', "noglob", OPTION_NOGLOB},
-    {'a', "allexport", OPTION_ALLEXPORT},  {0, "pipefail", OPTION_PIPEFAIL}, {0, "nullglob", OPTION_NULLGLOB},
-    {0, "expand_aliases", OPTION_ALIASES},
+    {"errexit", OPTION_ERREXIT, 'e'},      {"nounset", OPTION_NOUNSET, 'u'}, {"noglob", OPTION_NOGLOB, 'f'},
+    {"allexport", OPTION_ALLEXPORT, 'a'},  {"pipefail", OPTION_PIPEFAIL, 0}, {"nullglob", OPTION_NULLGLOB, 0},
+    {"expand_aliases", OPTION_ALIASES, 0},
 };
 
 /* SIGN is '-' to turn it on. */
@@ -165,7 +165,7 @@ static void switch_named_option(struct shell *shell, char sign, const char *name
     }
 
     bool is_harmless =
-        text_is_one_of(name, "xtrace verbose monitor errtrace functrace hashall history notify "
+        text_is_one_of(name, "xtrace verbose monitor errtrace functrace hashall history notify noclobber "
                              "extglob histappend checkwinsize cmdhist huponexit login_shell");
     if (!is_harmless && sign == '-')
         (void)shell_lose_track(shell, "the shell option `%s` is not followed", name);
@@ -411,7 +411,7 @@ static shell_vec run_lookup(struct shell *shell, string_vec words)
     if (!found)
         return shell_with_status(shell, STATUS_NOT_ZERO);
 
-    bool prints_path = text_equal(words.items[1], "-v") && !strchr(name, '/');
+    bool prints_path = text_equal(words.items[1], "-v") && text_equal(name, path_name(name));
     shell_print(shell, prints_path ? text_format("%s\n", found) : UNKNOWN);
     return shell_with_status(shell, is_known(found) ? 0 : STATUS_UNKNOWN);
 }

@@ -251,7 +251,7 @@ static shell_vec run_by_kind(struct shell *shell, const struct node *node)
     case NODE_CASE_ITEM:
         break;
     }
-    assert(!"an item is run by its case");
+    assert(node->kind != NODE_CASE_ITEM); /* Its case runs it. */
     return shell_alone(shell);
 }
 
@@ -260,6 +260,8 @@ static bool redirect(struct shell *shell, const struct redirection *redirection)
 {
     const char *target = expand_text(shell, redirection->target);
 
+    if (redirection->is_of_both_streams)
+        shell_need_bash(shell, "&>");
     if (redirection->kind == REDIRECT_WRITE)
         shell_note_written(shell, target);
     if (redirection->descriptor == STDIN_FILENO)

@@ -184,6 +184,12 @@ static void add_parameter(struct expander *expander, const struct part *part)
     if (is_error && !shell->has_unseen_variables)
         shell_abort(shell);
 
+    /* Here bash leaves the whole command out, and goes on. */
+    bool counts_no_array = part->operation == PARAMETER_LENGTH && part->subscript &&
+                           !variables_get(&shell->variables, part->text).is_array;
+    if (shell->options & OPTION_NOUNSET && counts_no_array)
+        (void)shell_lose_track(shell, "%s is not an array", part->text);
+
     parameter = apply_operator(shell, part, parameter);
     add_value(expander, part, &parameter);
 }

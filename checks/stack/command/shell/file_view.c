@@ -202,7 +202,7 @@ int shell_change_directory(struct shell *shell, const char *path)
     const char *directory = shell_clean_path(shell, path);
     enum truth exists = shell_file_exists(shell, directory);
     if (exists == NO || (exists == YES && !file_is_directory(shell_root(shell), directory)))
-        return 1;
+        return STATUS_NOT_ZERO;
 
     /* dash does not look at the names before a `..`, and bash does. */
     if (exists == YES && shell_file_exists(shell, path) != YES)

@@ -27,10 +27,12 @@ static shell_vec run_body(struct loop *loop, struct shell *shell)
                 outcome->flow = FLOW_NEXT;
         }
 
-        if (goes_on && loop->node->step)
-            outcomes_add(&next, outcome->reading->run_node(outcome, loop->node->step));
-        else
-            outcomes_add(goes_on ? &next : &loop->finished, shell_alone(outcome));
+        /* The step is arithmetic, which has one outcome. */
+        if (goes_on && loop->node->step) {
+            outcome = outcome->reading->run_node(outcome, loop->node->step).items[0];
+            goes_on = outcome->flow == FLOW_NEXT;
+        }
+        outcomes_add(goes_on ? &next : &loop->finished, shell_alone(outcome));
     }
     return next;
 }

@@ -57,16 +57,6 @@ static shell_vec assign_for_good(struct shell *shell, word_vec assignments)
     return shell_with_status(shell, shell->substitution_status);
 }
 
-static void assign_for_one_command(struct shell *shell, word_vec assignments)
-{
-    vec_each (word, &assignments) {
-        const char *name = (*word)->assignment->name;
-        shell_hide_variable(shell, name);
-        assignment_make(shell, (*word)->assignment);
-        shell_export(shell, name, shell_get(shell, name));
-    }
-}
-
 /* POSIX keeps the assignments before these, and bash does not. */
 static bool keeps_assignments(const struct shell *shell, const char *name)
 {
@@ -93,11 +83,12 @@ shell_vec simple_command_run(struct shell *shell, const struct node *node)
         return assign_for_good(shell, assignments);
 
     const struct link *hidden = shell->hidden_variables;
-    if (keeps_assignments(shell, words.items[0]))
-        vec_each (word, &assignments)
+    vec_each (word, &assignments) {
+        if (keeps_assignments(shell, words.items[0]))
             assignment_make(shell, (*word)->assignment);
-    else
-        assign_for_one_command(shell, assignments);
+        else
+            assignment_make_for_one_command(shell, (*word)->assignment);
+    }
     if (shell->flow == FLOW_EXIT || !shell_spend(shell, 0))
         return shell_alone(shell);
 

@@ -64,17 +64,16 @@ struct shell {
 
     /* What a new program inherits. */
     struct variables variables;
-    bool has_unseen_variables; /* Text that could not be read may have set any. */
     const char *directory;
     const char *user_id;
     struct demand demand;
-    bool runs_on_other_nodes;
     const char *indirect_through;
     unsigned settings;
+    bool runs_on_other_nodes;
+    bool has_unseen_variables; /* Text that could not be read may have set any. */
 
     /* The shell's own. */
     bool is_bash;
-    unsigned options;
     const char *name; /* $0 */
     const char *source_file;
     string_vec arguments;
@@ -83,6 +82,7 @@ struct shell {
     const struct link *outer_variables;  /* those of them that the current function did not hide */
     const struct link *directory_stack;
 
+    unsigned options;
     int status;
     int substitution_status; /* of the latest $(...), which becomes that of an assignment */
     enum flow flow;

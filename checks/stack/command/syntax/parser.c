@@ -107,7 +107,8 @@ static bool parse_redirection(struct scanner *scanner, struct node *node)
         redirection->target = next_word(scanner);
         vec_push(&node->redirections, redirection);
 
-        if (text_is_one_of(row->text, "<<< &> &>>"))
+        redirection->is_of_both_streams = *row->text == '&';
+        if (text_equal(row->text, "<<<"))
             scanner_needs_bash(scanner, row->text);
         if (text_is_one_of(row->text, "<< <<-"))
             await_here_document(scanner, (struct here_document){.redirection = redirection,

@@ -75,6 +75,7 @@ enum redirection_kind { REDIRECT_READ, REDIRECT_WRITE, REDIRECT_DUPLICATE, REDIR
 struct redirection {
     enum redirection_kind kind;
     int descriptor;
+    bool is_of_both_streams;   /* &>, which another shell reads as & and > */
     const struct word *target; /* or the text of a here-document */
 };
 
