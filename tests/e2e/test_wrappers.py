@@ -1,0 +1,239 @@
+"""Wrappers, login shells and environment managers. Where the real program is at hand, it is the oracle."""
+
+import subprocess
+import sys
+
+import pytest
+
+from support.commands import add_reporter, add_script, add_tools, assert_read_as_run, reading
+from support.image import GATE, TRAIN
+
+
+@pytest.fixture
+def app(image):
+    add_reporter(image, TRAIN)
+    add_tools(image, "bash")
+    image.env |= {"HOME": "/home/me", "LD_LIBRARY_PATH": "/given"}
+    return image
+
+
+def stand_in(image, *names):
+    """The gate knows these by their names and options alone."""
+    for name in names:
+        image.link(f"/usr/bin/{name}", TRAIN)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "env -u LD_LIBRARY_PATH -C /app A=1",
+        "env -i --chdir=/app LD_LIBRARY_PATH=/x",
+        "env - A=1",
+        "env -SLD_LIBRARY_PATH=/x",
+        "nice -n 5",
+        "nice -5",
+        "nohup",
+        "timeout -k 5 --signal TERM 60",
+        "setsid -w",
+        "ionice -c 3 -t",
+        "chrt -o 0",
+        "flock -w 5 /usr/bin/env",
+        "prlimit --core=0",
+        "setpriv --no-new-privs --",
+        "nice env A=1 timeout 60 env LD_LIBRARY_PATH=/x",
+        f"{GATE} --mode off --",
+        f"{GATE} run --mode=off",
+    ],
+)
+def test_real_wrappers(app, wrapper):
+    add_tools(
+        app,
+        *{"nice", "nohup", "timeout", "setsid", "ionice", "chrt", "flock", "prlimit", "setpriv"} & {*wrapper.split()},
+    )
+    assert assert_read_as_run(app, *wrapper.split(), TRAIN, "-n", "env")["program"] == TRAIN
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "library_path"),
+    [
+        ("tini -sg -p SIGTERM --", "/given"),
+        ("dumb-init --rewrite 15:3", "/given"),
+        ("gosu env", "/given"),
+        ("numactl --cpunodebind 0 -m 0", "/given"),
+        ("taskset -c 0-3", "/given"),
+        ("stdbuf -oL -e 0", "/given"),
+        ("xvfb-run -a -s env", "/given"),
+        ("runuser -u env --", "/given"),
+        ("mpirun -np 2 -x LD_LIBRARY_PATH=/x -x env --mca plm_rsh_agent sh", "/x"),
+        ("mpiexec -genv LD_LIBRARY_PATH /x -ppn 2", "/x"),
+        ("srun -N2 -J env --kill-on-bad-exit --export=ALL,LD_LIBRARY_PATH=/x", "/x"),
+    ],
+)
+def test_an_options_value_is_not_the_job(app, wrapper, library_path):
+    stand_in(app, wrapper.split()[0])
+    side = reading(app, *wrapper.split(), TRAIN)
+    assert (side["program"], side["variables"]["LD_LIBRARY_PATH"], side["doubt"]) == (TRAIN, library_path, None)
+
+
+@pytest.mark.parametrize(
+    ("wrapper", "reason"),
+    [
+        ("mpirun --novel value", "the option --novel of `mpirun` is not known"),
+        ("mpirun -np 1 /app/train :", "several programs"),
+        ("srun --container-image=a", "a setting of its own"),
+        ("srun --export=NONE", "LD_LIBRARY_PATH is not known"),
+        ("sudo -E -u me", "LD_LIBRARY_PATH is not known"),
+        ("su me -c", "LD_LIBRARY_PATH is not known"),
+        ("supervisord -c", "what `supervisord` starts is not followed"),
+    ],
+)
+def test_a_wrapper_that_cannot_be_seen_through_is_unclear(app, wrapper, reason):
+    stand_in(app, wrapper.split()[0])
+    side = reading(app, *wrapper.split(), TRAIN)
+    assert side["confidence"] == "unclear" and reason in side["doubt"]
+
+
+def test_gosu_gives_the_users_home(app):
+    stand_in(app, "gosu")
+    app.write("/etc/passwd", "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n")
+    assert reading(app, "gosu", "user:user", TRAIN)["variables"]["HOME"] == "/home/user"
+
+
+@pytest.mark.parametrize(
+    "shell",
+    ["bash -c", "bash -lc", "bash --login -c", "bash --noprofile -lc", "bash -ic", "sh -lc", "bash -euo pipefail -c"],
+)
+@pytest.mark.parametrize("variables", [{}, {"BASH_ENV": "/etc/extra"}])
+def test_the_files_that_a_shell_reads_first(app, shell, variables):
+    app.env |= variables
+    for file in (
+        "/etc/profile.d/a.sh",
+        "/etc/extra",
+        "/home/me/.profile",
+        "/home/me/.bash_profile",
+        "/home/me/.bashrc",
+    ):
+        app.write(file, f"LD_LIBRARY_PATH={file}:$LD_LIBRARY_PATH\n")
+    app.write("/etc/profile", 'for f in /etc/profile.d/*.sh; do [ -r "$f" ] && . "$f"; done\n. ~/.inner\n')
+    app.write("/home/me/.inner", "case $- in *i*) ;; *) return;; esac\nLD_LIBRARY_PATH=/interactive\n")
+    assert_read_as_run(app, *shell.split(), TRAIN)
+
+
+# Python's environments. The reporter stands in for the interpreter.
+
+
+def environment(image, prefix, activation=""):
+    add_reporter(image, f"{prefix}/bin/python")
+    image.write(f"{prefix}/conda-meta/history", "")
+    image.write(f"{prefix}/etc/conda/activate.d/job.sh", activation)
+
+
+@pytest.mark.parametrize(
+    "maker", [["venv", "--without-pip"], ["uv", "venv", "-q", "--no-project", "-p", sys.executable]]
+)
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+def test_the_real_activate_of_a_venv(app, scratch, maker, shell):
+    venv = scratch / "venv"
+    subprocess.run([sys.executable, "-m", *maker, venv], check=True)
+    app.write(f"{venv}/bin/activate", (venv / "bin/activate").read_text() + "\nexport LD_LIBRARY_PATH=/appended\n")
+    add_reporter(app, f"{venv}/bin/python")
+    add_tools(app, "basename", "dirname", "uname", "realpath")
+
+    side = assert_read_as_run(app, shell, "-c", f"cd {scratch} && . venv/bin/activate && python train.py")
+    assert (side["program"], side["runs"]) == (f"{venv}/bin/python", f"{scratch}/train.py")
+
+
+@pytest.fixture
+def conda(app):
+    environment(app, "/opt/conda")
+    environment(app, "/opt/conda/envs/job", 'export LD_LIBRARY_PATH="$CONDA_PREFIX/lib"')
+    for file in ("bin/conda", "bin/activate", "etc/profile.d/conda.sh"):
+        app.write(f"/opt/conda/{file}", "#!/opt/conda/bin/python\n", 0o755)
+    app.env["PATH"] = "/opt/conda/bin:/usr/bin"
+    return app
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        '. /opt/conda/etc/profile.d/conda.sh; D=job; conda activate "$D";',
+        'source "$(conda info --base)/etc/profile.d/conda.sh" && conda activate /opt/conda/envs/job &&',
+        'eval "$(conda shell.bash hook)"; conda activate job;',
+        'eval "$(conda shell.posix activate job)";',
+        "source activate job;",
+        "conda run --no-capture-output -n job",
+    ],
+)
+def test_conda_activation(conda, start):
+    side = reading(conda, "bash", "-c", f"{start} python train.py")
+    assert (side["program"], side["doubt"]) == ("/opt/conda/envs/job/bin/python", None)
+    assert side["variables"]["LD_LIBRARY_PATH"] == "/opt/conda/envs/job/lib"
+
+
+def test_conda_activate_fails_without_its_shell_function(conda):
+    assert reading(conda, "bash", "-c", "conda activate job; python a.py")["program"] == "/opt/conda/bin/python"
+
+
+def test_the_variables_of_a_conda_environment(conda):
+    conda.write("/opt/conda/conda-meta/state", '{"env_vars": {"NCCL_DEBUG": "INFO"}}')
+    assert reading(conda, "conda", "run", "python")["variables"]["NCCL_DEBUG"] == "INFO"
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("conda run -n none python", "none is not found"),
+        ("conda install -y x; python a.py", "may change the libraries"),
+    ],
+)
+def test_conda_that_is_unclear(conda, command, reason):
+    assert reason in reading(conda, "bash", "-c", command)["doubt"]
+
+
+@pytest.fixture
+def project(app):
+    stand_in(app, "uv", "pixi", "poetry")
+    for prefix in ("/usr", "/work/.venv", "/work/.pixi/envs/default", "/work/.pixi/envs/cuda"):
+        environment(app, prefix)
+    app.write("/work/pyproject.toml", "[project]\n")
+    app.write("/work/pixi.toml", '[tasks]\nfit = "python fit.py"\nall = { depends-on = ["fit"] }\n')
+    app.write("/work/inline.py", "# /// script\n# dependencies = []\n# ///\n")
+    return app
+
+
+@pytest.mark.parametrize(
+    ("command", "prefix", "confidence"),
+    [
+        ("uv run --no-sync train.py", "/work/.venv", "certain"),
+        ("UV_NO_SYNC=1 uv run -m train", "/work/.venv", "certain"),
+        ("cd /; uv --directory /work run --no-sync python train.py", "/work/.venv", "certain"),
+        ("cd /; uv run python train.py", "/usr", "certain"),
+        ("uv run --frozen python train.py", "/work/.venv", "likely"),
+        ("uv run --no-sync --with torch==2.2.2 train.py", "/work/.venv", "unclear"),
+        ("uv run --no-sync inline.py", "/work/.venv", "unclear"),
+        ("UV_PROJECT_ENVIRONMENT=/new uv run train.py", "/usr", "unclear"),
+        ("uv sync; .venv/bin/python train.py", "/work/.venv", "unclear"),
+        ("pixi run --as-is -e cuda python train.py", "/work/.pixi/envs/cuda", "certain"),
+        ("pixi run fit", "/work/.pixi/envs/default", "likely"),
+        ("pixi run all", None, "unclear"),
+        ("poetry run python train.py", "/work/.venv", "likely"),
+        ("VENV=/work/.venv; $VENV/bin/python train.py", "/work/.venv", "certain"),
+        ("python fetch.py; .venv/bin/python train.py", "/work/.venv", "likely"),
+        ("python -m pip install x; python train.py", "/usr", "unclear"),
+        ("python -m pip list; python -V; python train.py", "/usr", "certain"),
+    ],
+)
+def test_the_interpreter_of_a_project(project, command, prefix, confidence):
+    side = reading(project, "sh", "-c", f"cd /work; {command}")
+    assert (side["program"], side["confidence"]) == (prefix and f"{prefix}/bin/python", confidence)
+
+
+def test_a_python_with_no_gpu_package_after_the_job_is_a_helper(project):
+    project.write("/work/.venv/lib/python3.11/site-packages/torch/__init__.py", "")
+    side = reading(project, "sh", "-c", "/work/.venv/bin/python train.py; python notify.py")
+    assert (side["runs"], side["confidence"]) == ("/train.py", "certain")
+
+
+def test_a_script_in_the_place_of_python_is_followed(project):
+    add_script(project, 'exec /work/.venv/bin/python "$@"', "/usr/bin/python3")
+    assert reading(project, "python3", "train.py")["program"] == "/work/.venv/bin/python"
