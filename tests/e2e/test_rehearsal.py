@@ -37,7 +37,7 @@ def test_a_healthy_image_starts_no_python_unless_it_is_asked_to(job):
 def test_a_suspicion_that_is_confirmed_is_one_error_with_the_models_cause(suspect):
     suspect.really_fails("libextra.so.1")
     result = suspect.judge().exits(81, "library-missing")
-    result.says("`import thing` fails", "python: ImportError: libextra.so.1: cannot open", "train.py:1", "core.so")
+    result.says("`import thing` fails", "python: ImportError: libextra.so.1: cannot open", "train.py:1", "core.abi3.so")
     assert (len(result.ids), result.status("smoke-imports")) == (1, "failed")
 
     suspect.image.apply_fix(result.finding("library-missing"))

@@ -148,8 +148,7 @@ def test_opencv_without_libgl(job):
 def test_a_module_for_numpy_1(job):
     job.install("onnxruntime==1.17.0", "numpy==2.1.3")
 
-    options = ["--rehearse", "--set", "ignore=cpu-only-build"]
-    job.is_cured("import onnxruntime", "_ARRAY_API", "import-failed", "NumPy 1", options=options)
+    job.is_cured("import onnxruntime", "_ARRAY_API", "import-failed", "NumPy 1", options=["--rehearse"])
 
 
 def test_a_requirement_that_is_not_met(job):
@@ -185,3 +184,19 @@ def test_jax_without_its_cuda_plugin(job):
     job.install("jax==0.6.0")
 
     job.is_cured("import jax\n__import__('jax_cuda12' + '_plugin')", "jax_cuda12_plugin", "cpu-only-build")
+
+
+def test_ctranslate2_for_cudnn_8(job):
+    job.install(*TORCH, "ctranslate2==4.4.0", "setuptools==75.8.0")
+    first_convolution = "if 'libcudnn-' in open('/proc/self/maps').read(): ctypes.CDLL('libcudnn_ops_infer.so.8')"
+
+    job.is_cured(f"import torch, ctranslate2, ctypes\n{first_convolution}", "libcudnn_ops_infer", "library-missing")
+
+
+def test_jax_without_ptxas(job):
+    job.install("jax==0.6.0", "jax-cuda12-plugin==0.6.0")
+    job.image.write(SCRIPT, "import jax")
+
+    job.apply(job.judge().finding("jit-tool-missing"))
+    job.image.really_runs(job.site / "nvidia/cuda_nvcc/bin/ptxas", "--version")
+    assert "jit-tool-missing" not in job.judge().ids

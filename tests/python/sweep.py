@@ -25,7 +25,7 @@ def list_packages():
 def try_package(name, home):
     script = home / "job.py"
     script.write_text(f"import {name}\n")
-    variables = {"PATH": f"{VENV}/bin:/usr/bin", "HOME": str(home), "PYTHONDONTWRITEBYTECODE": "1"}
+    variables = {"PATH": f"{VENV}/bin:/usr/bin", "HOME": str(home), "PYTHONPYCACHEPREFIX": str(home / "bytecode")}
 
     def run(*command):
         return execute([*command, PYTHON, script], env=variables, cwd=home, timeout=900)

@@ -41,9 +41,9 @@ class PythonJob:
 
     def module(self, package, name, *needs, code=""):
         """Adds a compiled module to a package. It links NEEDS, and carries no path to them."""
-        self.image.library(f"{SITE}/{package}/{name}.so", MODULE % {"name": name, "code": code}, *needs)
+        self.image.library(f"{SITE}/{package}/{name}.abi3.so", MODULE % {"name": name, "code": code}, *needs)
         with next(self.image.path(SITE).glob(f"{package}-*.dist-info")).joinpath("RECORD").open("a") as record:
-            record.write(f"{package}/{name}.so,,\n")
+            record.write(f"{package}/{name}.abi3.so,,\n")
 
     def judge(self, *options, verb="image"):
         """Leaves out the warning that the image has no CUDA."""

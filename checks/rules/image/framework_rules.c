@@ -77,9 +77,14 @@ static void judge_cpu_build(struct scope scope, const struct workload *workload)
         finding_note(finding, "%s was installed over %s, and they share their files",
                      distribution_pin(build->distribution), distribution_pin(build->displaced));
         offer_one_of_two(finding, build->displaced, build->distribution);
-    } else {
-        offer_cuda_build(finding, workload);
+    return;
     }
+
+    offer_cuda_build(finding, workload);
+
+    /* Jobs that want these on the CPU install the CPU build on purpose. */
+    if (workload->import && workload->framework->runs_on_cpu_too)
+        finding_mark(finding, FRAMEWORK_RUNS_ON_CPU);
 }
 
 static void judge_tools(struct scope scope, const struct workload *workload)
