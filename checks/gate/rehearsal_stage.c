@@ -146,22 +146,28 @@ static const char *find_reason_to_skip(const struct gate *gate)
     return NULL;
 }
 
-void run_rehearsal_stage(struct gate *gate)
+static void skip_in_other_image(struct report *report)
 {
-    static const char other_image[] = "nothing is run under --root or --archive";
-    struct report *report = gate->report;
-    bool is_required = gate->request.spec->smoke_imports == SMOKE_REQUIRED;
+    static const char reason[] = "nothing is run under --root or --archive";
 
-    const char *reason = find_reason_to_skip(gate);
-    if (!reason && gate->request.is_other_image)
-        reason = other_image;
-    if (!reason)
-        reason = find_obstacle(&gate->command, &gate->stack);
-
-    if (!reason)
-        rehearse_and_judge(gate);
-    else if (is_required && reason == other_image)
+    if (report->spec->smoke_imports == SMOKE_REQUIRED)
         check_cannot(check_begin(report, CHECK_SMOKE_IMPORTS), REQUIRED_NEVER, "%s", reason);
     else
         check_skip(report, CHECK_SMOKE_IMPORTS, reason);
+}
+
+void run_rehearsal_stage(struct gate *gate)
+{
+    const char *reason = find_reason_to_skip(gate);
+    if (!reason && gate->request.is_other_image) {
+        skip_in_other_image(gate->report);
+        return;
+    }
+
+    if (!reason)
+        reason = find_obstacle(&gate->command, &gate->stack);
+    if (reason)
+        check_skip(gate->report, CHECK_SMOKE_IMPORTS, reason);
+    else
+        rehearse_and_judge(gate);
 }

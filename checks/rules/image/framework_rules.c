@@ -77,7 +77,7 @@ static void judge_cpu_build(struct scope scope, const struct workload *workload)
         finding_note(finding, "%s was installed over %s, and they share their files",
                      distribution_pin(build->distribution), distribution_pin(build->displaced));
         offer_one_of_two(finding, build->displaced, build->distribution);
-    return;
+        return;
     }
 
     offer_cuda_build(finding, workload);

@@ -9,14 +9,6 @@ static bool is_imported_at_start(const struct job_import *import)
     return import && import->certainty == IMPORT_CERTAIN && !import->is_jobs_own;
 }
 
-static bool lists(const struct distribution *asker, const struct distribution *wanted)
-{
-    vec_each (dependency, &asker->dependencies)
-        if (text_equal(dependency->name, wanted->name))
-            return true;
-    return false;
-}
-
 /* Packages import much of what they list, and their optional extras too if those are installed. */
 static bool is_listed_by_an_import(const struct stack *stack, const struct workload *workload)
 {
@@ -31,7 +23,7 @@ static bool is_listed_by_an_import(const struct stack *stack, const struct workl
 
         distribution_vec askers = distributions_of_package(installed, import->package);
         vec_each (asker, &askers)
-            if (wanted.count && lists(*asker, wanted.items[0]))
+            if (wanted.count && distribution_lists(*asker, wanted.items[0]))
                 return true;
     }
     return false;

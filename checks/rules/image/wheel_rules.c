@@ -16,14 +16,6 @@ static const char *describe(const struct wheel_damage *damage)
                        distribution_title(owner), owner->version, path_name(damage->path));
 }
 
-static bool asks_for(const struct distribution *asker, const struct distribution *wheel)
-{
-    vec_each (dependency, &asker->dependencies)
-        if (text_equal(dependency->name, wheel->name))
-            return true;
-    return false;
-}
-
 /* Which of two overlapping wheels the job needs, or NULL. The job's own framework has the first word. */
 static const struct distribution *choose_wheel(const struct stack *stack, const struct wheel_damage *damage)
 {
@@ -36,7 +28,7 @@ static const struct distribution *choose_wheel(const struct stack *stack, const 
     vec_each (workload, &stack->workloads) {
         const struct distribution *asker = (*workload)->build.distribution;
         array_each (wheel, both)
-            if (asker && asks_for(asker, *wheel))
+            if (asker && distribution_lists(asker, *wheel))
                 return *wheel;
     }
     return NULL;

@@ -204,6 +204,14 @@ const struct distribution *distribution_of_library(const struct distributions *i
     return NULL;
 }
 
+bool distribution_lists(const struct distribution *asker, const struct distribution *wanted)
+{
+    vec_each (dependency, &asker->dependencies)
+        if (text_equal(dependency->name, wanted->name))
+            return true;
+    return false;
+}
+
 const char *distribution_title(const struct distribution *distribution)
 {
     return project_title(distribution->name);

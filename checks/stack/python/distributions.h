@@ -35,6 +35,9 @@ distribution_vec distributions_of_package(const struct distributions *installed,
 /* The one that installed a library of NVIDIA's or of ONNX Runtime's, or NULL. */
 const struct distribution *distribution_of_library(const struct distributions *installed, const char *path);
 
+/* Whether ASKER's Requires-Dist names WANTED, under any condition. */
+bool distribution_lists(const struct distribution *asker, const struct distribution *wanted);
+
 /* nvidia-cudnn-cu12 for nvidia_cudnn_cu12. */
 const char *distribution_title(const struct distribution *distribution);
 /* This very release, as pip takes it: torch==2.6.0. */
