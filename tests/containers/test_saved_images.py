@@ -11,6 +11,7 @@ from support.image import execute
 TARGETS = ["--target=driver=535.183.01,gpu=A100", "--target=driver=470.182.03,gpu=K80"]
 SAVE = {
     "docker-archive": ["save", "--format=docker-archive", "--output=PATH", "IMAGE"],
+    "docker-dir": ["save", "--format=docker-dir", "--output=PATH", "IMAGE"],
     "oci-archive": ["save", "--format=oci-archive", "--output=PATH", "IMAGE"],
     "oci-dir": ["save", "--format=oci-dir", "--output=PATH", "IMAGE"],
     "oci-dir, plain": ["save", "--format=oci-dir", "--uncompressed", "--output=PATH", "IMAGE"],
