@@ -33,7 +33,7 @@ def test_the_verdict_is_that_of_the_gate_inside(podman, request, fixture, form):
     words = [word.replace("IMAGE", image).replace("PATH", str(saved)) for word in SAVE[form]]
     try:
         assert podman(*words).code == 0
-        outside = judge_archive(saved, *TARGETS)
+        outside = judge_archive(saved, *TARGETS, timeout=900)
     finally:
         execute(["rm", "-rf", saved])
 
