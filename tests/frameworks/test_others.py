@@ -1,7 +1,11 @@
 """The other frameworks, healthy and broken, against their real interpreters."""
 
+from pathlib import Path
+
+import pytest
+
 from support.interpreter import CUDNN_9_PARTS, Environment
-from support.packages import file_of
+from support.packages import file_of, wheels
 
 JAX = "import jax_plugins.xla_cuda12 as plugin\ntry: plugin.initialize()\nexcept RuntimeError: pass\n"
 JAX += "import ctypes; ctypes.CDLL(str(plugin._get_library_path()))" + CUDNN_9_PARTS
@@ -26,6 +30,14 @@ CUPY = """
 import cupy
 from cupy_backends.cuda.libs import nvrtc
 nvrtc.getVersion(), cupy.cuda.get_local_runtime_version()
+"""
+
+# PaddlePaddle opens these only on a GPU, so its own functions are called for it.
+PADDLE = """
+import ctypes, paddle
+phi = ctypes.CDLL("libphi.so")
+assert phi._ZN3phi7dynload17GetCUDNNDsoHandleEv(), "no libcudnn.so"
+assert phi._ZN3phi7dynload18GetCublasDsoHandleEv()
 """
 
 
@@ -109,3 +121,68 @@ def test_a_named_package_that_opens_nvidias_wheels_itself(image):
     environment.hide("nvidia/cublas")
     environment.really_fails("cublas", "import faiss")
     environment.judge().exits(81, "library-missing", "wheel-files-missing")
+
+
+def judge_code(image, code, *options):
+    return image.judge("image", "--set=smoke.imports=false", *options, job=["python", "-c", code])
+
+
+def test_tensorrt(image):
+    """PyPI has only the lean runtime's libraries. The full one's wheels have the same layout."""
+    environment = Environment(image, "tensorrt-lean")
+    code = "import tensorrt_lean"
+    workload = judge_code(image, code).exits(0).report["workloads"][0]
+    assert {file for file in workload["files"] if "tensorrt" in Path(file).parent.name} == {
+        file for file in environment.mapped(code) if "tensorrt" in Path(file).parent.name
+    }
+    judge_code(image, code, "--target=driver=470.57.02").exits(91, "driver-too-old")
+
+    environment.move("tensorrt_lean_libs", "/opt/tensorrt/lib")
+    environment.really_fails("libnvinfer_lean.so.10", code)
+    image.apply_fix(judge_code(image, code).exits(81, "library-missing").finding("library-missing"))
+    environment.mapped(code)
+
+
+def test_the_full_tensorrt_without_its_libraries(image):
+    environment = Environment(image, "tensorrt-lean")
+    bindings = wheels("tensorrt-bindings", "tensorrt-cu12-bindings==10.16.0.72")
+    image.mounts += ["--ro-bind", bindings / "tensorrt_bindings", "/extra/tensorrt"]
+    image.env["PYTHONPATH"] = "/extra"
+    environment.really_fails("libnvinfer.so.10", "import tensorrt")
+    judge_code(image, "import tensorrt").exits(81, "library-missing").says("libnvinfer.so.10")
+
+
+@pytest.mark.parametrize("name", ["numba-0.60", "numba-cuda"])
+def test_numba_meets_the_stub_under_its_unversioned_name(image, name):
+    environment = Environment(image, name)
+    code = "from numba import cuda\nfrom numba.cuda.cudadrv.driver import find_driver\nfind_driver()"
+    image.simulated_driver(directory="/usr/lib")
+    image.add(file_of("stub-driver", "libcuda.so"), "/opt/stubs/libcuda.so")
+    assert "/usr/lib/libcuda.so.1" in environment.mapped(code)
+    judge_code(image, code).exits(0, *(["jit-tool-missing"] if name == "numba-0.60" else []))
+
+    image.env["LD_LIBRARY_PATH"] = "/opt/stubs"
+    assert "/opt/stubs/libcuda.so" in environment.mapped(code)
+    assert judge_code(image, code).finding("driver-stub")["severity"] == "error"
+
+
+def test_numba_finds_nvvm_only_in_a_toolkit(image):
+    code = "from numba import cuda\nfrom numba.cuda.cudadrv import nvvm\nnvvm.NVVM()"
+    Environment(image, "numba-0.60").really_fails("libNVVM cannot be found", code)
+    judge_code(image, code).exits(0, "jit-tool-missing").says("libnvvm")
+
+    Environment(image, "numba-cuda").mapped(code)
+    assert judge_code(image, code).exits(0).library("cuda")["version"] == "12.9"
+
+
+def test_paddle_opens_the_unversioned_names(image):
+    environment = Environment(image, "paddle")
+    image.install("cudnn-8.5.0", "/usr/lib")
+    image.install("cublas-11.10.3", "/usr/lib")
+    environment.really_fails("libcudnn.so", PADDLE)
+    judge_code(image, "import paddle").exits(81, "library-missing").says("libcudnn.so, libcublas.so")
+
+    image.link("/usr/local/cuda/lib64/libcudnn.so", "/usr/lib/libcudnn.so.8")
+    image.link("/usr/lib/libcublas.so", "libcublas.so.11")
+    assert {"/usr/lib/libcudnn.so.8", "/usr/lib/libcublas.so.11"} <= environment.mapped(PADDLE)
+    assert judge_code(image, "import paddle", "--set=ignore=cudnn-needs-link").library("cudnn")["version"] == "8.5.0"

@@ -11,4 +11,8 @@ ENVIRONMENTS = {
     "ctranslate2": "ctranslate2==4.9.4",
     "cupy": "cupy-cuda12x[ctk]==14.3.0",
     "faiss": "faiss-gpu-cu12==1.14.1.post1",
+    "tensorrt-lean": "tensorrt-lean-cu12==10.16.0.72",
+    "numba-0.60": "numba==0.60.0",
+    "numba-cuda": "numba-cuda[cu12]==0.30.4",
+    "paddle": "paddlepaddle-gpu==2.6.2 setuptools",
 }
