@@ -2,38 +2,49 @@
 
 #include <strings.h>
 
-enum { FIRST_CUDA_MAJOR = 11 };
+enum { FIRST_CUDA_MAJOR = 11, FIRST_CUDA_WITH_PLAIN_WHEEL_NAMES = 13 };
 
 /* Source: the file lists of NVIDIA's wheels for CUDA 11, 12 and 13. */
 static const struct nvidia_library libraries[] = {
-    {"cuda", "cudart", "CUDA", "cuda_runtime", {"11.0", "12", "13"}, false},
-    {"cudnn", "cudnn", "cuDNN", "cudnn", {0}, true},
-    {"nccl", "nccl", "NCCL", "nccl", {"2", "2", "2"}, true},
-    {"cublas", "cublas", "cuBLAS", "cublas", {"11", "12", "13"}, false},
-    {"cublasLt", "cublasLt", "cuBLASLt", "cublas", {"11", "12", "13"}, false},
-    {"nvrtc", "nvrtc", "NVRTC", "cuda_nvrtc", {"11.2", "12", "13"}, false},
-    {"nvrtc-builtins", "nvrtc-builtins", "NVRTC builtins", "cuda_nvrtc", {0}, false},
-    {"nvJitLink", "nvJitLink", "nvJitLink", "nvjitlink", {NULL, "12", "13"}, false},
-    {"cufft", "cufft", "cuFFT", "cufft", {"10", "11", "12"}, false},
-    {"curand", "curand", "cuRAND", "curand", {"10", "10", "10"}, false},
-    {"cusolver", "cusolver", "cuSOLVER", "cusolver", {"11", "11", "12"}, false},
-    {"cusparse", "cusparse", "cuSPARSE", "cusparse", {"11", "12", "12"}, false},
-    {"cusparseLt", "cusparseLt", "cuSPARSELt", "cusparselt", {"0", "0", "0"}, true},
-    {"cupti", "cupti", "CUPTI", "cuda_cupti", {NULL, "12", "13"}, false},
-    {"cufile", "cufile", "cuFile", "cufile", {"0", "0", "0"}, false},
-    {"nvshmem_host", "nvshmem_host", "NVSHMEM", "nvshmem", {"3", "3", "3"}, true},
-    {"nvToolsExt", "nvToolsExt", "NVTX", "nvtx", {"1", "1", NULL}, false},
+    {"cuda", "cudart", "CUDA", "cuda_runtime", {"11.0", "12", "13"}, WITH_THE_TOOLKIT},
+    {"cudnn", "cudnn", "cuDNN", "cudnn", {0}, SEPARATELY},
+    {"nccl", "nccl", "NCCL", "nccl", {"2", "2", "2"}, SEPARATELY},
+    {"cublas", "cublas", "cuBLAS", "cublas", {"11", "12", "13"}, WITH_THE_TOOLKIT},
+    {"cublasLt", "cublasLt", "cuBLASLt", "cublas", {"11", "12", "13"}, WITH_THE_TOOLKIT},
+    {"nvrtc", "nvrtc", "NVRTC", "cuda_nvrtc", {"11.2", "12", "13"}, WITH_THE_TOOLKIT},
+    {"nvrtc-builtins", "nvrtc-builtins", "NVRTC builtins", "cuda_nvrtc", {0}, WITH_THE_TOOLKIT},
+    {"nvJitLink", "nvJitLink", "nvJitLink", "nvjitlink", {NULL, "12", "13"}, WITH_THE_TOOLKIT},
+    {"cufft", "cufft", "cuFFT", "cufft", {"10", "11", "12"}, WITH_THE_TOOLKIT},
+    {"curand", "curand", "cuRAND", "curand", {"10", "10", "10"}, WITH_THE_TOOLKIT},
+    {"cusolver", "cusolver", "cuSOLVER", "cusolver", {"11", "11", "12"}, WITH_THE_TOOLKIT},
+    {"cusparse", "cusparse", "cuSPARSE", "cusparse", {"11", "12", "12"}, WITH_THE_TOOLKIT},
+    {"cusparseLt", "cusparseLt", "cuSPARSELt", "cusparselt", {"0", "0", "0"}, SEPARATELY},
+    {"cupti", "cupti", "CUPTI", "cuda_cupti", {NULL, "12", "13"}, WITH_THE_TOOLKIT},
+    {"cufile", "cufile", "cuFile", "cufile", {"0", "0", "0"}, WITH_THE_TOOLKIT},
+    {"nvshmem_host", "nvshmem_host", "NVSHMEM", "nvshmem", {"3", "3", "3"}, SEPARATELY},
+    {"nvToolsExt", "nvToolsExt", "NVTX", "nvtx", {"1", "1", NULL}, WITH_THE_TOOLKIT},
 };
+
+/* auditwheel renames a library that it bundles, with a dash and eight digits of its hash. */
+static bool is_hash(const char *text)
+{
+    enum { HASH_DIGITS = 8 };
+    return strlen(text) == HASH_DIGITS && text_consists_of(text, "0123456789abcdef");
+}
 
 const char *soname_stem(const char *soname)
 {
-    enum { HASH_DIGITS = 8 };
-    const char *end = text_starts_with(soname, "lib") ? strstr(soname, ".so") : NULL;
+    if (!text_starts_with(soname, "lib"))
+        return NULL;
+
+    const char *start = soname + strlen("lib");
+    const char *end = strstr(start, ".so");
     if (!end)
         return NULL;
-    char *stem = text_slice(soname + 3, (size_t)(end - soname - 3));
+
+    char *stem = text_slice(start, (size_t)(end - start));
     char *dash = strrchr(stem, '-');
-    if (dash && strlen(dash + 1) == HASH_DIGITS && strspn(dash + 1, "0123456789abcdef") == HASH_DIGITS)
+    if (dash && is_hash(dash + 1))
         *dash = '\0';
     return stem;
 }
@@ -83,27 +94,36 @@ string_vec nvidia_library_names(void)
 
 const char *nvidia_library_soname(const struct nvidia_library *library, uint32_t cuda_major)
 {
-    uint32_t column = cuda_major - FIRST_CUDA_MAJOR;
-    const char *suffix = column < array_count(library->suffixes) ? library->suffixes[column] : NULL;
-    return suffix ? text_format("lib%s.so.%s", library->stem, suffix) : NULL;
+    if (cuda_major < FIRST_CUDA_MAJOR || cuda_major >= FIRST_CUDA_MAJOR + array_count(library->suffixes))
+        return NULL;
+
+    const char *suffix = library->suffixes[cuda_major - FIRST_CUDA_MAJOR];
+    if (!suffix)
+        return NULL;
+    return text_format("lib%s.so.%s", library->stem, suffix);
 }
 
 const char *nvidia_library_package(const struct nvidia_library *library, uint32_t cuda_major)
 {
     string_vec words = text_words(library->wheel_folder, "_");
-    const char *base = text_format("nvidia-%s", text_join(&words, "-"));
-    return cuda_major >= 13 && !library->released_separately ? base
-                                                             : text_format("%s-cu%u", base, cuda_major);
+    const char *name = text_format("nvidia-%s", text_join(&words, "-"));
+
+    if (cuda_major >= FIRST_CUDA_WITH_PLAIN_WHEEL_NAMES && library->released == WITH_THE_TOOLKIT)
+        return name;
+    return text_format("%s-cu%u", name, cuda_major);
 }
 
 uint32_t nvidia_library_cuda_major(const struct nvidia_library *library, const char *soname)
 {
-    uint32_t found = 0, matches = 0;
-    for (uint32_t column = 0; column < array_count(library->suffixes); column++) {
-        if (text_equal(library->suffixes[column], text_after(soname, ".so."))) {
-            found = FIRST_CUDA_MAJOR + column;
-            matches++;
-        }
+    const char *suffix = text_after(soname, ".so.");
+    uint32_t major = 0;
+
+    for (uint32_t column = 0; suffix && column < array_count(library->suffixes); column++) {
+        if (!text_equal(library->suffixes[column], suffix))
+            continue;
+        if (major)
+            return 0;
+        major = FIRST_CUDA_MAJOR + column;
     }
-    return matches == 1 ? found : 0;
+    return major;
 }

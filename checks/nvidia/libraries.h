@@ -3,13 +3,16 @@
 
 #include "base/version.h"
 
+/* The wheel of a library that is released separately is always named for a CUDA major. */
+enum release_cycle { WITH_THE_TOOLKIT, SEPARATELY };
+
 struct nvidia_library {
     const char *name; /* as in manifests and reports */
     const char *stem; /* libSTEM.so.N */
     const char *title;
     const char *wheel_folder; /* nvidia/FOLDER/lib, up to CUDA 12 */
     const char *suffixes[3];  /* of the soname, under CUDA 11, 12 and 13 */
-    bool released_separately; /* from the toolkit, so its wheel is always named for a CUDA major */
+    enum release_cycle released;
 };
 
 /* "cudart" of libcudart.so.12, and also of auditwheel's libcudart-e409450e.so.11.0. NULL for other forms. */

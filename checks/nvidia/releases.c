@@ -1,10 +1,13 @@
 #include "nvidia/releases.h"
 
+#include <sys/param.h>
+
 /* Source: the CUDA Toolkit release notes, "CUDA Toolkit and Corresponding Driver Versions", for the first
  * release of each toolkit. 12.7 had a driver and no toolkit. For 13.4 and 13.5 only the branch is known,
  * from NVIDIA's driver redistribution manifests. */
 static const struct release {
-    const char *cuda, *driver;
+    const char *cuda;
+    const char *driver;
 } releases[] = {
     {"9.0", "384.81"},     {"9.1", "390.46"},     {"9.2", "396.26"},     {"10.0", "410.48"},
     {"10.1", "418.39"},    {"10.2", "440.33"},    {"11.0", "450.51.05"}, {"11.1", "455.23"},
@@ -29,17 +32,23 @@ const char *cuda_full_support_driver(struct version cuda)
 
 const char *cuda_lowest_driver(struct version cuda)
 {
+    /* 11.0 came before the floor of its series. */
     bool is_11_0 = cuda.count > 1 && version_compare(cuda, VERSION(11, 0)) == 0;
+    if (!cuda.count || is_11_0)
+        return cuda_full_support_driver(cuda);
+
     array_each (floor, series_floors)
-        if (cuda.count && !is_11_0 && version_compare(version_of(floor->cuda), cuda) == 0)
+        if (version_compare(version_of(floor->cuda), cuda) == 0)
             return floor->driver;
     return cuda_full_support_driver(cuda);
 }
 
 struct version driver_cuda_version(struct version driver)
 {
-    if (version_below(version_cut(version_of(releases[array_count(releases) - 1].driver), 1), driver))
+    const struct release *newest = &releases[array_count(releases) - 1];
+    if (version_below(version_cut(version_of(newest->driver), 1), driver))
         return (struct version){0};
+
     struct version cuda = VERSION(8, 0);
     array_each (release, releases)
         if (version_of(release->driver).part[0] <= driver.part[0])
@@ -51,10 +60,16 @@ struct version driver_cuda_version(struct version driver)
 struct version ptx_cuda_version(struct version isa)
 {
     static const char *const isa_6[] = {"9.0", "9.1", "9.2", "10.0", "10.1", "10.2"};
-    uint32_t major = isa.part[0], minor = isa.part[1];
+    uint32_t major = isa.part[0];
+    uint32_t minor = isa.part[1];
+
     if (major < 6)
         return VERSION(8, 0);
     if (major == 6)
-        return version_of(isa_6[minor < array_count(isa_6) ? minor : array_count(isa_6) - 1]);
-    return VERSION(major + 4, major == 8 && minor >= 6 ? minor + 1 : minor); /* 12.5 and 12.6 share 8.5. */
+        return version_of(isa_6[MIN(minor, array_count(isa_6) - 1)]);
+
+    /* ISA 7.0 is CUDA 11.0, and they go on in step, except that 12.5 and 12.6 share 8.5. */
+    if (major == 8 && minor >= 6)
+        minor++;
+    return VERSION(major + 4, minor);
 }

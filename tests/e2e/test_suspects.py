@@ -218,3 +218,22 @@ def test_node_only_looks_at_no_library(venv):
     result = venv.judge("check", "--node-only", "--verbose", job=None).exits(0)
     assert "torch" not in result.stdout + result.stderr
     assert (result.status("libraries"), result.status("smoke-cuda")) == ("skipped", "passed")
+
+
+def test_an_executable_stack_where_the_loader_grants_none(venv):
+    """The loader is made to look like glibc 2.41, which is known by the name of a tunable."""
+    package(venv, "ctranslate2")
+    venv.library(f"{SITE}/ctranslate2/_ext.cpython-311.so", flags=["-Wl,-z,execstack"])
+    loader = f"{LIBDIR}/ld-linux-x86-64.so.2"
+    old = venv.path(loader).read_bytes().replace(b"glibc.rtld.execstack", b"glibc.rtld.xxxxxxxxx")
+    venv.write(loader, old, 0o755)
+    judge(venv, "import ctranslate2").exits(0)
+
+    venv.write(loader, old.replace(b"glibc.malloc.mxfast\0", b"glibc.rtld.execstack"), 0o755)
+    judge(venv, "import ctranslate2").exits(81, "executable-stack").says("executable stack")
+    venv.env["GLIBC_TUNABLES"] = "glibc.rtld.execstack=2"
+    judge(venv, "import ctranslate2").exits(0)
+
+    del venv.env["GLIBC_TUNABLES"]
+    venv.program(inside="/usr/bin/python3.11", flags=["-Wl,-z,execstack"])
+    judge(venv, "import ctranslate2").exits(0)

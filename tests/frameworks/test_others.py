@@ -50,7 +50,7 @@ def test_jax(image):
     environment.judge().exits(0)
     environment.assert_prediction(JAX)
     environment.hide("nvidia/cudnn")
-    environment.judge().exits(81, "library-missing", "wheel-files-missing").says("nvidia-cudnn-cu12<10.0,>=9.8")
+    environment.judge().exits(81, "library-missing").says("nvidia-cudnn-cu12<10.0,>=9.8")
     image.env["LD_LIBRARY_PATH"] = folder_of("cudnn-9.1.0", "libcudnn.so.9")
     environment.judge().exits(81, "cudnn-too-old", "wheel-files-missing")
     versions = (
@@ -72,7 +72,7 @@ def test_tensorflow_without_any_cuda_only_warns(image):
     environment = Environment(image, "tensorflow")
     environment.hide("nvidia")
     environment.really_fails("not all libraries", TENSORFLOW)
-    environment.judge().exits(0, "library-missing", "wheel-files-missing", "jit-tool-missing")
+    environment.judge().exits(0, "library-missing", "jit-tool-missing")
     assert environment.judge("--set", "workload=tensorflow").code == 81
 
 
@@ -87,7 +87,7 @@ def test_onnx_runtime(image):
     environment.really_fails(
         "libcublasLt.so.13", ONNX_RUNTIME % "onnxruntime.preload_dlls()" + "ctypes.CDLL(capi + 'cuda.so')"
     )
-    environment.judge().exits(81, "library-missing", "wheel-files-missing").says("libcublas.so.13", "libcublas.so.12")
+    environment.judge().exits(81, "library-missing").says("libcublas.so.13", "libcublas.so.12")
 
 
 def test_ctranslate2(image):
@@ -108,7 +108,7 @@ def test_cupy(image):
     environment.assert_prediction(CUPY, later=["cublas"])
     environment.hide("nvidia/cuda_nvrtc")
     environment.really_fails("nvrtc", CUPY)
-    environment.judge("--set", "workload=cupy").exits(81, "library-missing", "wheel-files-missing")
+    environment.judge("--set", "workload=cupy").exits(81, "library-missing")
     image.env["LD_LIBRARY_PATH"] = folder_of("nvrtc-12.4.127", "libnvrtc.so.12")
     environment.assert_prediction(CUPY, later=["cublas"])
 
@@ -120,7 +120,7 @@ def test_a_named_package_that_opens_nvidias_wheels_itself(image):
     environment.assert_prediction("import faiss")
     environment.hide("nvidia/cublas")
     environment.really_fails("cublas", "import faiss")
-    environment.judge().exits(81, "library-missing", "wheel-files-missing")
+    environment.judge().exits(81, "library-missing")
 
 
 def judge_code(image, code, *options):
@@ -131,7 +131,8 @@ def test_tensorrt(image):
     """PyPI has only the lean runtime's libraries. The full one's wheels have the same layout."""
     environment = Environment(image, "tensorrt-lean")
     code = "import tensorrt_lean"
-    workload = judge_code(image, code).exits(0).report["workloads"][0]
+    judge_code(image, code).exits(0)
+    workload = image.judge("inspect", job=["python", "-c", code]).report["workloads"][0]
     assert {file for file in workload["files"] if "tensorrt" in Path(file).parent.name} == {
         file for file in environment.mapped(code) if "tensorrt" in Path(file).parent.name
     }
@@ -148,8 +149,8 @@ def test_the_full_tensorrt_without_its_libraries(image):
     bindings = wheels("tensorrt-bindings", "tensorrt-cu12-bindings==10.16.0.72")
     image.mounts += ["--ro-bind", bindings / "tensorrt_bindings", "/extra/tensorrt"]
     image.env["PYTHONPATH"] = "/extra"
-    environment.really_fails("libnvinfer.so.10", "import tensorrt")
-    judge_code(image, "import tensorrt").exits(81, "library-missing").says("libnvinfer.so.10")
+    environment.really_fails("libnvonnxparser.so.10", "import tensorrt")
+    judge_code(image, "import tensorrt").exits(81, "library-missing").says("libnvonnxparser.so.10", "libnvinfer.so.10")
 
 
 @pytest.mark.parametrize("name", ["numba-0.60", "numba-cuda"])

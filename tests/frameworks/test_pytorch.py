@@ -41,7 +41,7 @@ def test_wheels_in_another_directory_of_sys_path(image, release):
     environment = Environment(image, f"torch-{release}")
     environment.move("nvidia", "/elsewhere/nvidia")
     environment.really_fails("Error", "import torch")
-    environment.judge().exits(81, "library-missing", "wheel-files-missing")
+    environment.judge().exits(81, "library-missing")
     image.env["PYTHONPATH"] = "/elsewhere"
     environment.judge().exits(0, "wheel-files-missing")
     assert_prediction(environment, release)
@@ -100,7 +100,7 @@ def test_which_gpus_a_release_serves(image):
     environment = Environment(image, "torch-2.6")
     for gpu in ("V100", "RTX 4090", "H100"):
         environment.judge("--target", f"driver=550.54.15,gpu={gpu}").exits(0)
-    environment.judge("--target", "driver=580.65.06,gpu=RTX 5090").exits(92, "no-device-code", "ptx-only")
+    environment.judge("--target", "driver=580.65.06,gpu=RTX 5090").exits(92, "no-device-code")
 
 
 def test_a_statically_linked_nccl_cannot_be_tested(image):

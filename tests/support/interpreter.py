@@ -26,7 +26,7 @@ class Environment:
         self.image, self.folder = image, package(name)
         self.site = next(self.folder.glob("lib/python3*/site-packages"))
         self.python = f"{self.folder}/bin/python"
-        for folder in ("/usr/bin", LIBDIR, f"/usr/lib/{self.site.parent.name}", CACHE / "packages"):
+        for folder in ("/usr/bin", "/usr/include", LIBDIR, f"/usr/lib/{self.site.parent.name}", CACHE / "packages"):
             image.mounts += ["--ro-bind", folder, folder]
         image.env |= {"PATH": f"{self.folder}/bin:/usr/bin", "HOME": "/tmp"}
 
