@@ -43,7 +43,7 @@ void import_read_record(struct import *import, const char *pattern)
         return;
 
     build->release = build->distribution->version;
-    build->requirements = wheels_nvidia_requirements(import->image, build->distribution);
+    build->requirements = wheels_nvidia_requirements(build->distribution);
 }
 
 const char *import_find_in_wheels(const struct import *import, const char *folder, const char *pattern)

@@ -36,10 +36,9 @@ wheel_damage_vec wheels_find_damage(struct image *image, const struct python *py
     return damage;
 }
 
-string_vec wheels_nvidia_requirements(struct image *image, const struct distribution *distribution)
+string_vec wheels_nvidia_requirements(const struct distribution *distribution)
 {
     string_vec requirements = {0};
-    (void)image;
     if (!distribution)
         return requirements;
 

@@ -16,4 +16,4 @@ typedef VEC(struct wheel_damage) wheel_damage_vec;
 wheel_damage_vec wheels_find_damage(struct image *image, const struct python *python);
 /* The NVIDIA packages that a distribution asks for, each as pip takes it: nvidia-cudnn-cu12==8.9.2.26.
  * DISTRIBUTION may be NULL. */
-string_vec wheels_nvidia_requirements(struct image *image, const struct distribution *distribution);
+string_vec wheels_nvidia_requirements(const struct distribution *distribution);
