@@ -23,10 +23,10 @@ def judge(image, *options):
         ([f"{VENV}/bin/accelerate", "launch"], f"the #! line of {VENV}/bin/accelerate"),
         (["env", "-u", "X", f"PATH={VENV}/bin:/usr/bin", "deepspeed"], f"the #! line of {VENV}/bin/deepspeed"),
         (["nice", "-n", "5", f"{VENV}/bin/python"], "the command itself"),
-        (["sh", "-ec", f"cd /app && . {VENV}/bin/activate && exec python train.py"], "the first that sh runs"),
-        (["/app/start.sh", "python", "train.py"], "the first that sh runs"),
-        (["uv", "run", "--project", "/opt/project", "train.py"], "the first on PATH"),
-        (["conda", "run", "-p", VENV, "python", "train.py"], "the first that conda run runs"),
+        (["sh", "-ec", f"cd /app && . {VENV}/bin/activate && exec python train.py"], "started at sh -c:1"),
+        (["/app/start.sh", "python", "train.py"], "started at /app/start.sh:4"),
+        (["uv", "run", "--project", "/opt/project", "train.py"], "started by uv run"),
+        (["conda", "run", "-p", VENV, "python", "train.py"], "started by conda run"),
     ],
 )
 def test_the_interpreter_is_found(venv, command, reason):
@@ -35,6 +35,7 @@ def test_the_interpreter_is_found(venv, command, reason):
     venv.write(f"{VENV}/bin/accelerate", f"#!/bin/sh\n'''exec' \"{VENV}/bin/python\" \"$0\" \"$@\"\n' '''\n", 0o755)
     venv.write(f"{VENV}/bin/deepspeed", "#!/usr/bin/env python\n", 0o755)
     venv.write("/app/start.sh", f'#!/bin/sh\n# python\nexport PATH="{VENV}/bin:$PATH"\nexec "$@"\n', 0o755)
+    venv.write(f"{VENV}/bin/activate", f'export PATH="{VENV}/bin:$PATH"\n')
     venv.link("/opt/project/.venv", VENV)
     for tool in ("uv", "conda", "nice"):
         venv.link(f"/usr/bin/{tool}", "python3.11")
@@ -83,8 +84,9 @@ def test_a_venv_hides_the_systems_packages_unless_it_shares_them(image):
 def test_what_rests_on_a_guess_is_a_warning(venv):
     venv.path(f"{WHEELS}/libcudnn.so.9").unlink()
     judge(venv).exits(81, "library-missing").says("pip install nvidia-cudnn-cu12==9.1.0.70")
-    shell = ["sh", "-c", "python train.py"]
-    venv.judge("image", job=shell).exits(0, "library-missing").says("sh may change")
+    venv.program(inside="/app/helper")
+    shell = ["sh", "-c", "/app/helper; python train.py"]
+    venv.judge("image", job=shell).exits(0, "library-missing").says("runs before the job")
     venv.judge("image", "--set", "cuda=12", job=shell).exits(81, "library-missing")
     venv.judge("image", job=["/usr/bin/ldconfig"]).exits(0, "library-missing")
 

@@ -50,7 +50,7 @@ def test_jax(image):
     environment.judge().exits(0)
     environment.assert_prediction(JAX)
     environment.hide("nvidia/cudnn")
-    environment.judge().exits(81, "library-missing").says("nvidia-cudnn-cu12<10.0,>=9.8")
+    environment.judge().exits(81, "library-missing").says("libcudnn.so.9", "nvidia-cudnn-cu12")
     image.env["LD_LIBRARY_PATH"] = folder_of("cudnn-9.1.0", "libcudnn.so.9")
     environment.judge().exits(81, "cudnn-too-old", "wheel-files-missing")
     versions = (
