@@ -81,6 +81,11 @@ def against_other_tools():
     times = f"{ours.seconds * 1000:.1f} ms against {ldd.seconds * 1000:.1f} ms"
     print(f"{'image, against ldd -r':42} {times:34} {ours.seconds / ldd.seconds:.2f}")
 
+    core = min(os.sched_getaffinity(0))
+    cores = [",".join(map(str, os.sched_getaffinity(0))), core]
+    both, one = side_by_side(51, *(["taskset", "-c", allowed, *IMAGE, "--", *TORCH_JOB] for allowed in cores))
+    show("image, against itself on one core", both, one)
+
     seconds = [device_code_seconds() for _ in range(7)]
     [cuobjdump] = side_by_side(1, [file_of("cuobjdump", "cuobjdump"), "-lelf", "-lptx", LIBTORCH])
     show("architectures, against cuobjdump", Cost(statistics.median(seconds), 0, 0), cuobjdump)

@@ -93,10 +93,15 @@ static void requirements_follow_the_hooks_grammar(void **state)
         {"cuda>=12 nonsense", REQUIREMENT_MET},
         {"cuda>=13 nonsense", REQUIREMENT_MALFORMED},
         {"brand>=tesla", REQUIREMENT_MALFORMED},
+        {"cuda>=twelve", REQUIREMENT_MALFORMED},
+        {"cuda>=", REQUIREMENT_MALFORMED},
+        {"colour=green", REQUIREMENT_MALFORMED},
     };
     struct requirement_host host = {VERSION(12, 2), VERSION(535, 104, 5), VERSION(7, 5), "tesla"};
     array_each (each, cases)
         assert_int_equal(requirement_evaluate(each->expression, &host), each->result);
+    assert_int_equal(requirement_evaluate("brand=tesla,cuda>=13", &(struct requirement_host){0}),
+                     REQUIREMENT_MET);
     assert_string_equal(
         requirements_of(&(struct environment){text_words("CUDA_VERSION=11.8.0", " ")}).items[0],
         "CUDA_VERSION=cuda>=11.8");
