@@ -12,15 +12,12 @@ from support.python_job import SCRIPT, VERSION
 
 TORCH = ("torch==2.6.0", "numpy==1.26.4")
 
-# With no GPU, the nearest thing to a session on one is to open the provider.
-CUDA_PROVIDER = """import torch, onnxruntime
+# The provider cannot be opened without a GPU, so the job opens the libraries that it links.
+CUDA_PROVIDER = """import torch, onnxruntime, ctypes, os, re
 assert "CUDAExecutionProvider" in onnxruntime.get_available_providers(), "on the CPU"
-import subprocess, sys
-subprocess.run([sys.executable, "/app/provider.py"], check=True)
-"""
-PROVIDERS_NEEDS = """import torch, onnxruntime, ctypes, os, re
-with open(os.path.dirname(onnxruntime.__file__) + "/capi/libonnxruntime_providers_cuda.so", "rb") as file:
-    ctypes.CDLL(re.search(rb"libcublasLt.so.[0-9]+", file.read(1 << 24))[0].decode())
+provider = os.path.dirname(onnxruntime.__file__) + "/capi/libonnxruntime_providers_cuda.so"
+for name in re.findall("library: .(lib.*)]", os.popen("readelf -d " + provider).read()):
+    ctypes.CDLL(name)
 """
 
 
@@ -37,7 +34,6 @@ class Job:
         for folder in ("/usr/bin", LIBDIR, f"/usr/lib/{VERSION}", self.folder):
             image.mounts += ["--ro-bind", folder, folder]
         image.env |= {"PATH": f"{self.folder}/bin:/usr/bin", "HOME": "/tmp", "PYTHONPYCACHEPREFIX": "/tmp/bytecode"}
-        image.write("/app/provider.py", PROVIDERS_NEEDS)
 
     def use_slim_system(self):
         """Leaves only the system's libraries that Python itself needs."""
@@ -174,7 +170,7 @@ def test_an_executable_stack_on_glibc_2_41(job):
 
 
 def test_bitsandbytes_with_no_library_for_this_cuda(job):
-    job.install(*TORCH, "bitsandbytes==0.42.0", "scipy")
+    job.install(*TORCH, "bitsandbytes==0.42.0", "scipy", "setuptools==75.8.0")
     library = "os.path.dirname(bitsandbytes.__file__) + '/libbitsandbytes_cuda124.so'"
 
     job.is_cured(f"import torch, bitsandbytes, ctypes, os\nctypes.CDLL({library})", "cuda124", "library-missing")

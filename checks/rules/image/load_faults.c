@@ -53,9 +53,14 @@ static const char *cause_of(const struct problem *problem)
 /* What a surer fault must have told for this problem to add nothing. */
 static const char *news_of(const struct problem *problem)
 {
-    if (problem->kind == PROBLEM_MISSING)
-        return problem->name;
-    return cause_of(problem);
+    if (problem->kind != PROBLEM_MISSING)
+        return cause_of(problem);
+
+    /* The parts of cuDNN go missing together. */
+    const struct nvidia_library *kind = nvidia_library_of(problem->name);
+    if (kind)
+        return kind->name;
+    return problem->name;
 }
 
 static struct load_fault *fault_for(load_fault_vec *faults, const struct workload *workload,

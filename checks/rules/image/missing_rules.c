@@ -159,6 +159,17 @@ static bool offer_nvidia_wheels(struct finding *finding, const struct workload *
     return true;
 }
 
+static bool offer_release_for_image(struct finding *finding, const struct workload *workload,
+                                    const char *missing)
+{
+    const char *release = release_for_image(workload, missing);
+
+    if (release)
+        offer_pip(finding, text_format("install %s", release),
+                  "those releases use the CUDA 12 and cuDNN 9 that are installed");
+    return release != NULL;
+}
+
 /* bitsandbytes ships one library for each CUDA release, and takes the one of PyTorch's. */
 static bool offer_newer_bitsandbytes(struct finding *finding, const struct problem *problem)
 {
@@ -207,7 +218,8 @@ static bool may_be_meant_for_cpu(const struct workload *workload, const missing_
     vec_each (each, missing) {
         const struct problem *problem = *each;
         bool is_for_gpu = nvidia_library_of(problem->name) || problem->survives_import;
-        if (!is_for_gpu || problem->off_path.count || problem->other_majors.count)
+        bool has_near_miss = problem->off_path.count || problem->other_majors.count;
+        if (!is_for_gpu || has_near_miss || release_for_image(workload, problem->name))
             return false;
     }
     return true;

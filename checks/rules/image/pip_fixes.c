@@ -169,22 +169,17 @@ static const struct {
     {"ctranslate2", "libcublas.so.11 libcudnn_ops_infer.so.8", "ctranslate2>=4.6,<5"},
 };
 
-bool offer_release_for_image(struct finding *finding, const struct workload *workload, const char *missing)
+const char *release_for_image(const struct workload *workload, const char *missing)
 {
     if (!workload->python)
-        return false;
+        return NULL;
 
     const struct distribution *cudnn = distribution_named(&workload->python->installed, "nvidia_cudnn_cu12");
     if (!cudnn || !specifier_admits("==9.*", cudnn->version))
-        return false;
+        return NULL;
 
-    array_each (row, releases_for_cuda_12) {
-        if (!text_equal(row->workload, workload->name) || !text_is_one_of(missing, row->missing))
-            continue;
-
-        offer_pip(finding, text_format("install %s", row->release),
-                  "those releases use the CUDA 12 and cuDNN 9 that are installed");
-        return true;
-    }
-    return false;
+    array_each (row, releases_for_cuda_12)
+        if (text_equal(row->workload, workload->name) && text_is_one_of(missing, row->missing))
+            return row->release;
+    return NULL;
 }

@@ -29,11 +29,13 @@ void note_broken_pin(struct finding *finding, const struct broken_pin *pin);
 /* Its owner is NULL if WORKLOAD is no extension, or if its records admit the framework that is installed. */
 struct broken_pin broken_framework_pin(const struct workload *workload);
 
+/* For a framework that misses a library of a CUDA or cuDNN major that the image does not have: its releases
+ * for the major that is there, or NULL. */
+const char *release_for_image(const struct workload *workload, const char *missing);
+
 /* Each of these returns whether it knew a cure, which is then the finding's fix. */
 
 /* For an extension that was built for another release of its framework. */
 bool offer_matching_extension(struct finding *finding, const struct workload *workload);
 /* For the file at PATH, if a wheel holds it and the workload's framework asks for another release of that. */
 bool offer_pinned_wheel(struct finding *finding, const struct workload *workload, const char *path);
-/* For a framework that wants a CUDA or cuDNN major that the image does not have. */
-bool offer_release_for_image(struct finding *finding, const struct workload *workload, const char *missing);
