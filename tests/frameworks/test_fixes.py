@@ -172,8 +172,11 @@ def test_an_executable_stack_on_glibc_2_41(job):
 def test_bitsandbytes_with_no_library_for_this_cuda(job):
     job.install(*TORCH, "bitsandbytes==0.42.0", "scipy", "setuptools==75.8.0")
     library = "os.path.dirname(bitsandbytes.__file__) + '/libbitsandbytes_cuda124.so'"
+    source = f"import torch, bitsandbytes, ctypes, os\nctypes.CDLL({library})"
 
-    job.is_cured(f"import torch, bitsandbytes, ctypes, os\nctypes.CDLL({library})", "cuda124", "library-missing")
+    # A rehearsal would add a second fault of this release: it wants a module that Triton has dropped.
+    options = ["--set", "smoke.imports=false"]
+    job.is_cured(source, "triton.ops", "library-missing", "libbitsandbytes_cuda124.so", options=options)
 
 
 def test_jax_without_its_cuda_plugin(job):
