@@ -6,7 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A root with nothing but the names of these programs, so that no input reaches the machine's own files. */
+/* A root with nothing but the names of these programs, so that no input reaches the machine's own files.
+ * In a folder of shims, python counts as the interpreter without being an ELF file. */
 static const char programs[] =
     "sh bash env nice gosu mpirun srun flock su conda micromamba uv pixi poetry python "
     "torchrun accelerate deepspeed horovodrun vllm sglang ray cudagate job cat dirname";
@@ -16,18 +17,20 @@ static void remove_root(void)
 {
     string_vec names = text_words(programs, " ");
     vec_each (name, &names)
-        (void)unlink(text_format("%s/%s", root, *name));
+        (void)unlink(text_format("%s/shims/%s", root, *name));
+    (void)rmdir(text_format("%s/shims", root));
     (void)rmdir(root);
 }
 
 static void make_root(void)
 {
-    if (!mkdtemp(root) || atexit(remove_root) != 0)
+    static const char script[] = "#!/shims/python\n";
+    if (!mkdtemp(root) || mkdir(text_format("%s/shims", root), S_IRWXU) != 0 || atexit(remove_root) != 0)
         abort();
 
     string_vec names = text_words(programs, " ");
     vec_each (name, &names)
-        if (!file_replace(text_format("%s/%s", root, *name), "#!/python\n", strlen("#!/python\n"), S_IRWXU,
+        if (!file_replace(text_format("%s/shims/%s", root, *name), script, strlen(script), S_IRWXU,
                           &(struct error){0}))
             abort();
 }
@@ -45,7 +48,7 @@ static void fuzz(const char *data, size_t size)
     vec_push(&words, "python");
     vec_push(&words, "train.py");
 
-    struct environment environment = {text_words("PATH=/ HOME=/", " ")};
+    struct environment environment = {text_words("PATH=/shims HOME=/", " ")};
     command_vec sides = command_sides(image_new(root_in_directory(root), "/"), &environment, words);
 
     assert(sides.count >= 1 && sides.count <= MAX_SIDES);

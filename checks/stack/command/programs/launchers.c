@@ -249,9 +249,13 @@ static int multiply(int count, const struct arguments *arguments, const char *na
     return product(count, factor);
 }
 
-static struct launch serve_with(struct shell *shell, int count, struct buffer *source)
+/* The GPUs of one replica talk over NCCL. Replicas need not. */
+static struct launch serve_with(struct shell *shell, int count, int replica_size, struct buffer *source)
 {
+    bool uses_nccl = shell->demand.uses_nccl || replica_size != 1;
+
     ask_for(shell, DEMAND_GPUS, count, buffer_text(source));
+    shell->demand.uses_nccl = uses_nccl;
     return (struct launch){.is_launcher = true};
 }
 
@@ -276,11 +280,9 @@ static struct launch read_vllm(struct shell *shell, string_vec words)
     bool is_unseen = arguments.obstacle || arguments_get(&arguments, "--config") ||
                      text_equal(arguments_get(&arguments, "--device"), "cpu");
 
-    /* Replicas of a dense model do not talk to each other. */
-    bool uses_nccl = shell->demand.uses_nccl || replica_size != 1;
-    struct launch launch = serve_with(shell, may_span_nodes || is_unseen ? NOT_KNOWN : count, &source);
-    shell->demand.uses_nccl = uses_nccl;
-    return launch;
+    if (may_span_nodes || is_unseen)
+        count = NOT_KNOWN;
+    return serve_with(shell, count, replica_size, &source);
 }
 
 static struct launch read_sglang(struct shell *shell, string_vec words)
@@ -291,7 +293,7 @@ static struct launch read_sglang(struct shell *shell, string_vec words)
 
     int count = multiply(1, &arguments, "--tp-size --tensor-parallel-size --tp", &source);
     count = multiply(count, &arguments, "--pp-size --pipeline-parallel-size --pp", &source);
-    bool uses_nccl = shell->demand.uses_nccl || count != 1;
+    int replica_size = count;
 
     /* With this option the replicas share the GPUs of --tp-size. */
     if (!arguments_get(&arguments, "--enable-dp-attention"))
@@ -302,9 +304,7 @@ static struct launch read_sglang(struct shell *shell, string_vec words)
         !text_equal(text_or(arguments_get(&arguments, "--device"), "cuda"), "cuda"))
         count = NOT_KNOWN;
 
-    struct launch launch = serve_with(shell, count, &source);
-    shell->demand.uses_nccl = uses_nccl;
-    return launch;
+    return serve_with(shell, count, replica_size, &source);
 }
 
 static struct launch read_ray(struct shell *shell, string_vec words)
@@ -317,9 +317,9 @@ static struct launch read_ray(struct shell *shell, string_vec words)
     if (arguments_get(&arguments, "--num-gpus"))
         count = multiply(1, &arguments, "--num-gpus", &source);
 
-    struct launch launch = serve_with(shell, count, &source);
+    struct launch launch = serve_with(shell, count, 1, &source);
     launch.returns_at_once = !arguments_get(&arguments, "--block");
-    shell->demand.uses_nccl = false;
+
     shell->history.has_started_ray = true;
     return launch;
 }
