@@ -67,6 +67,7 @@ def test_after_another_program_only_a_pin_blocks(app):
         ("echo ldconfig | sh", "`sh` reads its commands from standard input"),
         ('"$(/app/helper)" setup', "the program to run is computed"),
         (': "${MODEL:?}"', "the script would end here"),
+        ("f() { export A=2; }; A=1 f", "A is declared while it is assigned for one command"),
         ("shopt -s dotglob", "the shell option `dotglob` is not followed"),
     ],
 )

@@ -38,6 +38,7 @@ void startup_reset(struct shell *shell, const char *dialect)
     shell->functions = NULL;
     shell->hidden_variables = NULL;
     shell->outer_variables = NULL;
+    shell->lent_variables = NULL;
     shell->directory_stack = NULL;
     shell->loop_depth = 0;
     shell->status = 0;

@@ -65,6 +65,7 @@ void assignment_make_for_one_command(struct shell *shell, const struct assignmen
     struct change change = change_of(shell, assignment);
 
     shell_hide_variable(shell, change.name);
+    shell->lent_variables = link_add(shell->lent_variables, change.name, NULL);
     apply(shell, &change);
     shell_export(shell, change.name, shell_get(shell, change.name));
 }
@@ -171,6 +172,11 @@ shell_vec declaration_run(struct shell *shell, const char *name, word_vec argume
         letters = text_format("%sr", letters);
 
     vec_each (change, &changes) {
+        /* bash may then keep the value after the command that it was assigned for. */
+        if (shell->is_bash && strpbrk(letters, "xr") && link_find(shell->lent_variables, change->name))
+            return shell_lose_track(shell, "%s is declared while it is assigned for one command",
+                                    change->name);
+
         if (is_local)
             make_local(shell, change->name);
         declare(shell, *change, letters);

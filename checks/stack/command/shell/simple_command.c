@@ -83,6 +83,7 @@ shell_vec simple_command_run(struct shell *shell, const struct node *node)
         return assign_for_good(shell, assignments);
 
     const struct link *hidden = shell->hidden_variables;
+    const struct link *lent = shell->lent_variables;
     vec_each (word, &assignments) {
         if (keeps_assignments(shell, words.items[0]))
             assignment_make(shell, (*word)->assignment);
@@ -93,8 +94,10 @@ shell_vec simple_command_run(struct shell *shell, const struct node *node)
         return shell_alone(shell);
 
     shell_vec outcomes = run_words(shell, words);
-    vec_each (outcome, &outcomes)
+    vec_each (outcome, &outcomes) {
+        (*outcome)->lent_variables = lent;
         if (assignments.count && (*outcome)->flow != FLOW_EXIT)
             shell_restore_variables(*outcome, hidden);
+    }
     return outcomes;
 }

@@ -80,6 +80,7 @@ struct shell {
     const struct link *functions;
     const struct link *hidden_variables; /* by `local`, and by assignments for one command */
     const struct link *outer_variables;  /* those of them that the current function did not hide */
+    const struct link *lent_variables;   /* the names that are assigned for the current commands only */
     const struct link *directory_stack;
 
     unsigned options;
