@@ -171,12 +171,16 @@ static bool offer_release_for_image(struct finding *finding, const struct worklo
 }
 
 /* bitsandbytes ships one library for each CUDA release, and takes the one of PyTorch's. */
-static bool offer_newer_bitsandbytes(struct finding *finding, const struct problem *problem)
+static bool offer_newer_bitsandbytes(struct finding *finding, const struct workload *workload,
+                                     const struct problem *problem)
 {
-    if (!text_starts_with(path_name(problem->name), "libbitsandbytes_cuda"))
+    const struct workload *pytorch = workload->loaded_after;
+    if (!text_starts_with(path_name(problem->name), "libbitsandbytes_cuda") || !pytorch ||
+        !pytorch->build.distribution)
         return false;
 
-    offer_pip(finding, "install --upgrade --no-deps bitsandbytes",
+    offer_pip(finding,
+              text_format("install --upgrade bitsandbytes %s", distribution_pin(pytorch->build.distribution)),
               "if BNB_CUDA_VERSION is set, it chooses the file");
     return true;
 }
@@ -198,7 +202,7 @@ static void offer_fix(struct finding *finding, const struct workload *workload, 
 {
     vec_each (problem, missing)
         if (offer_release_for_image(finding, workload, (*problem)->name) ||
-            offer_newer_bitsandbytes(finding, *problem) || advise_link(finding, *problem))
+            offer_newer_bitsandbytes(finding, workload, *problem) || advise_link(finding, *problem))
             return;
 
     if (broken_framework_pin(workload).owner && offer_matching_extension(finding, workload))
