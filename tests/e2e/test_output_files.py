@@ -74,7 +74,7 @@ def test_an_old_pass_does_not_outlive_a_gate_that_was_killed(node, number):
 
     node.fault("cuLaunchKernel=hang")
     with subprocess.Popen(node.command(GATE, "check", *options, "--", TRAIN)) as sandbox:
-        wait_until(lambda: "cudagate_finished 0" in node.path("/tmp/gate.prom").read_text())
+        wait_until(lambda: "\ncudagate_finished 0\n" in node.path("/tmp/gate.prom").read_text())
         os.kill(first_process(sandbox), number)
 
     assert (report_in(node, "/tmp/report.json")["verdict"], report_in(node, "/tmp/report.json")["exit_code"]) == (

@@ -1,4 +1,4 @@
-"""The script of `make gpu-check`, on a healthy simulated GPU. tests/slow has the ways in which it must fail."""
+"""The script of `make gpu-check`, on a healthy simulated GPU."""
 
 import json
 
