@@ -10,9 +10,9 @@ from pathlib import Path
 
 from support.archives import OCI, Layout, Saved, written
 from support.image import BINARY, LIBDIR, execute
-from support.packages import CACHE, package
+from support.packages import CACHE, environment
 
-ENVIRONMENT = package("vllm")
+ENVIRONMENT = environment("vllm", "vllm==0.35.0")
 SYSTEM = ["/lib", "/lib64", "/etc/ld.so.cache", "/usr/lib64", LIBDIR, "/usr/bin/python3", "/usr/bin/python3.11"]
 JOB = [f"{ENVIRONMENT}/bin/python", "-c", "import torch"]
 COMPRESSORS = {"gzip": ["gzip", "-1"], "zstd": ["zstd", "-q", "-T0"]}
