@@ -56,6 +56,12 @@ static void take_byte(const struct line_reader *reader, struct position *at, cha
         return;
     }
 
+    /* A log that was copied from a web page has no-break spaces. */
+    if (at->length && reader->line[at->length - 1] == NO_BREAK_SPACE[0] && byte == NO_BREAK_SPACE[1]) {
+        reader->line[at->length - 1] = ' ';
+        return;
+    }
+
     if (at->length == reader->max_length)
         end_piece(reader, at);
     reader->line[at->length] = byte;

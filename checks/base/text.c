@@ -58,6 +58,21 @@ char *text_lower(const char *text)
     return lower;
 }
 
+const char *text_with_plain_spaces(const char *text)
+{
+    if (!strstr(text, NO_BREAK_SPACE))
+        return text;
+
+    struct buffer plain = {0};
+    for (const char *space = strstr(text, NO_BREAK_SPACE); space; space = strstr(text, NO_BREAK_SPACE)) {
+        buffer_append(&plain, text, (size_t)(space - text));
+        buffer_append(&plain, " ", 1);
+        text = space + strlen(NO_BREAK_SPACE);
+    }
+    buffer_format(&plain, "%s", text);
+    return buffer_text(&plain);
+}
+
 const char *text_count(size_t count, const char *noun)
 {
     if (count == 1)

@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdint.h>
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
@@ -13,6 +15,8 @@ char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 char *text_slice(const char *text, size_t length);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
+/* Text that was copied from a web page has no-break spaces. This returns TEXT itself if it has none. */
+const char *text_with_plain_spaces(const char *text);
 
 /* "1 node", "2 nodes" */
 const char *text_count(size_t count, const char *noun);

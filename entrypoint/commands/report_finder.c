@@ -8,18 +8,22 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* A report is known by its first two fields. */
-#define FIRST_KEY "\"schema\""
-#define SECOND_KEY "\"cudagate\""
+/* A report is known by this key, wherever a log collector has sorted it to. */
+#define OUR_KEY "\"cudagate\":"
 
-enum { MAX_REPORT_SIZE = 8 * MIB, MAX_UNFINISHED_SIZE = 32 * MIB, MAX_UNFINISHED = 1024, MAX_SOURCE = 256 };
+enum {
+    MAX_REPORT_SIZE = 8 * MIB,
+    MAX_UNFINISHED_SIZE = 32 * MIB,
+    MAX_UNFINISHED = 1024,
+    MAX_SOURCE = 256,
+    MAX_MISSES = 64
+};
 
 /* A report on many lines, between which those of other pods may stand. The arena would keep every one. */
 struct unfinished_report {
     char source[MAX_SOURCE]; /* what each of its lines begins with */
     size_t prefix_length;
     size_t first_line;
-    size_t line_count;
 
     struct memory_file {
         FILE *stream;
@@ -35,38 +39,54 @@ static void note_unreadable(struct report_finder *finder, size_t line)
         finder->first_unreadable = text_format("%s:%zu", finder->path, line);
 }
 
-/* Takes the report that TEXT begins with, and returns how many bytes it read. */
-static size_t parse_report(struct report_finder *finder, const char *text, size_t line)
+static bool is_report(const json_t *object)
+{
+    return json_is_string(json_object_get(object, "cudagate")) && json_object_get(object, "schema");
+}
+
+static bool is_readable(const json_t *report)
+{
+    return json_integer_value(json_object_get(report, "schema")) == REPORT_SCHEMA &&
+           json_is_string(json_object_get(report, "verdict")) &&
+           json_is_array(json_object_get(report, "findings"));
+}
+
+/* Returns the length of the report, whole or damaged, that TEXT begins with, or 0 if it begins with none. */
+static size_t take_report_at(struct report_finder *finder, const char *text, size_t line)
 {
     json_error_t syntax;
-    json_t *report = json_loads(text, JSON_DISABLE_EOF_CHECK, &syntax);
-    size_t length = (size_t)MAX(syntax.position, 0);
+    json_t *object = json_loads(text, JSON_DISABLE_EOF_CHECK, &syntax);
+    size_t length = strnlen(text, (size_t)MAX(syntax.position, 0));
 
-    bool is_ours = memmem(text, strnlen(text, length), SECOND_KEY, strlen(SECOND_KEY)) != NULL;
-    bool is_readable = json_integer_value(json_object_get(report, "schema")) == REPORT_SCHEMA &&
-                       json_is_string(json_object_get(report, "verdict")) &&
-                       json_is_array(json_object_get(report, "findings"));
-    if (is_ours && is_readable)
-        finder->take_report(finder->context, report);
+    bool is_ours = is_report(object);
+    if (!object)
+        is_ours = memmem(text, length, OUR_KEY, strlen(OUR_KEY)) != NULL;
+
+    if (is_ours && is_readable(object))
+        finder->take_report(finder->context, object);
     else if (is_ours)
         note_unreadable(finder, line);
 
-    json_decref(report);
-    return length;
+    json_decref(object);
+    return is_ours ? length : 0;
 }
 
-static void take_whole_reports(struct report_finder *finder, const char *line, size_t number)
+/* A report may lie within other JSON. Each miss may have read all of TEXT, so only so many may follow each
+ * other. */
+static void take_reports_in(struct report_finder *finder, const char *text, size_t line)
 {
-    for (const char *key = strstr(line, FIRST_KEY); key; key = strstr(key + 1, FIRST_KEY)) {
-        const char *start = key;
-        while (start > line && start[-1] == ' ')
-            start--;
-        if (start == line || start[-1] != '{')
-            continue;
+    size_t misses = 0;
 
-        start--;
-        const char *end = start + parse_report(finder, start, number);
-        key = MAX(key, end - 1);
+    while (strstr(text, OUR_KEY) && strchr(text, '{') && misses < MAX_MISSES) {
+        text = strchr(text, '{');
+        size_t length = take_report_at(finder, text, line);
+        if (length) {
+            text += length;
+            misses = 0;
+        } else {
+            text++;
+            misses++;
+        }
     }
 }
 
@@ -82,7 +102,7 @@ static void drop_unfinished(struct report_finder *finder, struct unfinished_repo
 
 static void finish(struct report_finder *finder, struct unfinished_report *report)
 {
-    (void)parse_report(finder, report->json->text, report->first_line);
+    take_reports_in(finder, report->json->text, report->first_line);
     drop_unfinished(finder, report);
 }
 
@@ -90,7 +110,6 @@ static void append(struct unfinished_report *report, const char *text)
 {
     (void)fputs(text, report->json->stream);
     (void)fflush(report->json->stream);
-    report->line_count++;
 }
 
 /* The prefix up to its time of day or date, which differs from line to line. */
@@ -144,11 +163,10 @@ static bool holds_too_much(const struct report_finder *finder)
 static bool add_line(struct report_finder *finder, struct unfinished_report *report, const char *line)
 {
     const char *text = line + strnlen(line, report->prefix_length);
-    bool is_other_json = report->line_count == 1 && !text_starts_with(text + strspn(text, " \t"), FIRST_KEY);
     bool is_inside = *text == ' ' || *text == '\t';
     bool is_last = *text == '}';
 
-    if (is_other_json || (!is_inside && !is_last)) {
+    if (!is_inside && !is_last) {
         finish(finder, report);
         return false;
     }
@@ -165,7 +183,7 @@ void report_finder_take_line(struct report_finder *finder, const char *line, siz
     if (report && add_line(finder, report, line))
         return;
 
-    take_whole_reports(finder, line, number);
+    take_reports_in(finder, line, number);
 
     /* A byte order mark stands before the first line only, so it is no prefix. */
     if (number == 1)

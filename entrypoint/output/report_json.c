@@ -288,7 +288,6 @@ const char *render_json(const struct result *result)
     const struct report *report = result->report;
     enum verb verb = result->options->verb;
 
-    /* `summarize` knows a report among other log lines by its first field. */
     json_t *root = json_object();
     json_put_integer(root, "schema", REPORT_SCHEMA);
     json_put_text(root, "cudagate", CUDAGATE_VERSION);

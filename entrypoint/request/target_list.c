@@ -94,7 +94,7 @@ static bool parse_nodes(const char *text, listed_node_vec *nodes, struct error *
 
     if (strlen(text) > MAX_CSV_SIZE)
         return error_set(error, "it is larger than the limit of %s", size_text(MAX_CSV_SIZE));
-    return smi_csv_parse(text, nodes, error);
+    return smi_csv_parse(text_with_plain_spaces(text), nodes, error);
 }
 
 static bool says_anything(const listed_node_vec *nodes)

@@ -1,7 +1,5 @@
 #include "request/yaml_text.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 struct encoding {
     const char *byte_order_mark;
     size_t first; /* the offset of the first character's low byte */

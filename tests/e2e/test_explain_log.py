@@ -103,6 +103,7 @@ def test_a_log_as_people_save_it():
     assert expected[0]["line_number"] == 2
     for variant in (log.replace("\n", "\r\n").encode(), log.encode("utf-16"), log.encode("utf-8-sig"), log.rstrip()):
         assert diagnoses(variant) == expected
+    assert diagnoses(log.replace(" ", "\xa0")) == expected
 
 
 @pytest.mark.static

@@ -78,6 +78,12 @@ SHAPES = {
     "compose": lambda reports: interleaved(prefixed(reports, lambda name, _: f"\x1b[36m{name}-1  | \x1b[0m")),
     "an array": lambda reports: json.dumps([json.loads(text) for text in reports.values()]),
     "an indented array": lambda reports: json.dumps([json.loads(text) for text in reports.values()], indent="\t"),
+    "sorted keys": lambda reports: "".join(
+        json.dumps(json.loads(text), indent=1, sort_keys=True) + "\n" for text in reports.values()
+    ),
+    "within a collector's record": lambda reports: "".join(
+        f'{{"pod": {{}}, "log": {one_line(text)[:-1]}}}\n' for text in reports.values()
+    ),
     "crlf": lambda reports: "".join(reports.values()).replace("\n", "\r\n"),
     "byte order mark": lambda reports: "".join(reports.values()).encode("utf-8-sig"),
     "utf-16": lambda reports: "".join(reports.values()).encode("utf-16"),

@@ -80,6 +80,7 @@ CSV = f"hostname, name, driver_version\na, Tesla T4, {OLD}\nb, NVIDIA L4, {NEW}\
 CSV_AS_SAVED = {
     "crlf and a byte order mark": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),
+    "no-break spaces": CSV.replace(" ", "\xa0"),
     "semicolons": CSV.replace(", ", ";"),
     "tabs": CSV.replace(", ", "\t"),
     "quotes": "".join('"' + line.replace(", ", '","') + '"\n' for line in CSV.splitlines()),
