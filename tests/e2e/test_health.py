@@ -109,6 +109,14 @@ def test_nvml_that_hangs_keeps_no_test_from_running(make_node):
     assert result.status("smoke-nccl") == "passed"
 
 
+def test_a_card_with_no_bridge_is_no_sick_node(node):
+    node.fault("nvlinks_down=12")
+    node.env["SIMGPU_NAME"] = "NVIDIA A100-SXM4-80GB"
+    node.judge("check", "--set", "gpus.nvlinks=12").exits(103, "nvlink-down")
+    node.env["SIMGPU_NAME"] = "NVIDIA A100 80GB PCIe"
+    node.judge("check", "--set", "gpus.nvlinks=12").exits(93, "nvlinks-few")
+
+
 def test_nvlinks_block_only_on_the_manifest(make_node):
     node = make_node(2)
     node.judge("check", "--set", "gpus.nvlinks=12").exits(0)

@@ -101,6 +101,19 @@ static void note_nvlinks(struct finding *finding, const struct gpu *gpu, struct 
                  (intmax_t)readings_latest(readings, FACT_NVLINKS_PRESENT));
 }
 
+/* A card's links need a bridge, which is optional. Without one, NVML shows them all as present and down. */
+static bool may_lack_a_bridge(const struct gpu *gpu, struct readings readings)
+{
+    if (readings_latest(readings, FACT_NVLINKS_ACTIVE) > 0)
+        return false;
+
+    string_vec words = text_words(text_lower(gpu->name), " -");
+    vec_each (word, &words)
+        if (text_is_one_of(*word, "pcie nvl rtx quadro titan a30 a40"))
+            return true;
+    return false;
+}
+
 static void judge_nvlink_count(struct report *report, const struct gpu *gpu, struct readings readings)
 {
     const struct minimum_number *needed = &report->spec->gpu_nvlinks;
@@ -116,7 +129,8 @@ static void judge_nvlink_count(struct report *report, const struct gpu *gpu, str
         finding_fix(finding, "add `utility` to NVIDIA_DRIVER_CAPABILITIES, so that NVML is mounted");
     } else if ((double)readings_latest(readings, FACT_NVLINKS_ACTIVE) >= needed->value) {
         return;
-    } else if ((double)readings_latest(readings, FACT_NVLINKS_PRESENT) >= needed->value) {
+    } else if ((double)readings_latest(readings, FACT_NVLINKS_PRESENT) >= needed->value &&
+               !may_lack_a_bridge(gpu, readings)) {
         finding = report_add(check_begin(report, CHECK_HEALTH), F_NVLINK_DOWN,
                              "NVLinks are down, and the manifest asks for %g that are active", needed->value);
         note_nvlinks(finding, gpu, readings);
