@@ -10,27 +10,30 @@ from support.image import TRAIN
 # {dir} is where the job finds its CUDA runtime. BLOCKS says when the broken image is stopped.
 Shape = namedtuple("Shape", "script blocks arguments files", defaults=((TRAIN,), {}))
 
+# Each comment names the script whose shape follows. Where that sets no library path, a line here does.
 SHAPES = {
+    # /opt/nvidia/nvidia_entrypoint.sh
     "NVIDIA's images: banners and sourced parts": Shape(
         r"""
-        shopt -s nullglob extglob
-        here="$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")"
-        declare -a parts=( "${here}/parts.d"/*@(.txt|.sh) )
-        shopt -u nullglob extglob
-        rule() { local -r mark="$1" width="$2"; local i; for ((i=1; i<=width; i++)); do echo -n "$mark"; done; echo; }
-        for part in "${parts[@]}"; do
-          case "${part}" in *.txt) cat "${part}";; *.sh) source "${part}";; esac
+        underline() { local -r length=$1; local n; for ((n=0; n<length; n++)); do echo -n -; done; echo; }
+        self=$(readlink -f "${BASH_SOURCE[0]}")
+        shopt -s extglob nullglob
+        declare -a steps=("$(dirname "$self")"/parts.d/*.@(sh|txt))
+        shopt -u extglob nullglob
+        for step in "${steps[@]}"; do
+          case $step in *.sh) . "$step";; *) cat "$step";; esac
         done
-        if [[ $# -eq 0 ]]; then exec /bin/bash; else exec "$@"; fi""",
+        if [[ $# -gt 0 ]]; then exec "$@"; else exec bash; fi""",
         "always",
         files={
-            "/app/parts.d/10-title.sh": 'title="CUDA ${VERSION:-}"; rule = $((${#title} + 6))',
+            "/app/parts.d/10-title.sh": 'title="CUDA ${VERSION:-}"; underline $((${#title} + 2))',
             "/app/parts.d/20-licence.txt": "It's (not) shell.",
             "/app/parts.d/50-driver.sh": "found=$(ldconfig -p | grep libcuda.so.1)\n"
             'if [[ -z "${found}" ]]; then echo "no driver"; export NVIDIA_CPU_ONLY=1; fi',
             "/app/parts.d/60-paths.sh": "export LD_LIBRARY_PATH={dir}",
         },
     ),
+    # aws/deep-learning-containers: dockerd_entrypoint.sh and start_with_right_hostname.sh
     "AWS's PyTorch training: a probe, a child script, then eval": Shape(
         """
         export LD_LIBRARY_PATH={dir}
@@ -40,93 +43,166 @@ SHAPES = {
         "with a pin",
         files={"/app/compat.sh": "export LD_LIBRARY_PATH=/opt/compat"},
     ),
+    # aws/deep-learning-containers: cuda-compatibility-lib.sh, and the entrypoint.sh of its TEI image
     "AWS's inference: compat libraries for an old driver": Shape(
         r"""
         export LD_LIBRARY_PATH={dir}
-        older() { [ "$1" = "$(printf '%s\n' "$1" "$2" | sort -V | head -n1)" ]; }
-        driver=$(cat /proc/driver/nvidia/version 2>/dev/null || true)
-        if older "$driver" 550; then export LD_LIBRARY_PATH=/opt/compat:$LD_LIBRARY_PATH; fi
+        lowest() { printf '%s\n' "$@" | sort -V | head -n1; }
+        if [ -f /opt/compat/version ]; then
+          ours=$(head -n1 /opt/compat/version)
+          hosts=$(head -n1 /proc/driver/nvidia/version 2>/dev/null || true)
+          if [ "$(lowest "$ours" "$hosts")" != "$ours" ]; then export LD_LIBRARY_PATH=/opt/compat:$LD_LIBRARY_PATH; fi
+        fi
         exec "$@" """,
         "always",
+        files={"/opt/compat/version": "550.54"},
     ),
+    # huggingface/text-generation-inference: tgi-entrypoint.sh
     "Text Generation Inference: ldconfig first": Shape(
         "export LD_LIBRARY_PATH={dir}\nldconfig 2>/dev/null || echo 'no cache'\nexec /app/train $@", "never", ()
     ),
+    # ggml-org/llama.cpp: .devops/tools.sh
     "llama.cpp: the first argument chooses the program": Shape(
         """
         set -e
         export LD_LIBRARY_PATH={dir}; cd /app
-        tool="$1"; shift
-        if [[ "$tool" == '--convert' || "$tool" == '-c' ]]; then exec python3 convert.py "$@"
-        elif [[ "$tool" == '--server' || "$tool" == '-s' ]]; then exec ./train "$@"
-        else echo "no such tool: $tool"; fi""",
+        mode=$1; shift
+        if [[ $mode == -p || $mode == --prepare ]]; then exec python3 prepare.py "$@"
+        elif [[ $mode == -e || $mode == --each ]]; then for file in `ls $1`; do exec ./shrink "${file/big/small}"; done
+        elif [[ $mode == -l || $mode == --listen ]]; then exec ./train "$@"
+        else echo "no such mode: $mode"; fi""",
         "always",
-        ("--server", "-m", "model"),
+        ("--listen", "-m", "model"),
     ),
-    "Docker's official images: options imply the program, and main() runs unless sourced": Shape(
+    # docker-library/postgres: docker-entrypoint.sh
+    "Docker's official images: options imply the program, and a setting may come from a file": Shape(
         """
-        set -Eeo pipefail
-        from_env() { local name="$1" value="${2:-}"; [ "${!name:-}" ] && value="${!name}"; export "$name"="$value"; }
-        main() {
-          if [ "${1:0:1}" = - ]; then set -- /app/train "$@"; fi
-          from_env LD_LIBRARY_PATH {dir}
-          exec "$@"
+        set -e
+        setting() {
+          local name=$1 result=$2 pointer=$1_FILE
+          if [ -n "${!pointer:-}" ]; then result=$(<"${!pointer}"); elif [ -n "${!name:-}" ]; then result=${!name}; fi
+          export "$name=$result"
+          unset "$pointer"
         }
-        if [ "${BASH_SOURCE[0]}" = "$0" ]; then main "$@"; fi""",
+        [ "${1:0:1}" != - ] || set -- /app/train "$@"
+        if [ "$1" = /app/train ]; then mkdir -p /tmp/data; setting LD_LIBRARY_PATH {dir}; fi
+        exec "$@" """,
         "always",
         ("--port", "80"),
     ),
+    # jupyter/docker-stacks: start.sh and run-hooks.sh, for a user other than root
     "Jupyter's stacks: hooks that are sourced or run": Shape(
         """
-        for hook in /app/hooks/*; do
-          case "$hook" in
-            *.sh) source "$hook"; [ $? -ne 0 ] && echo "$hook failed";;
-            *) if [ -x "$hook" ]; then "$hook"; else echo "ignoring $hook"; fi;;
-          esac
-        done
-        if [ $# -eq 0 ]; then command=(bash); else command=("$@"); fi
-        exec "${command[@]}" """,
+        set -e
+        if [ $# -gt 0 ]; then job=("$@"); else job=(bash); fi
+        source /app/hooks.sh /app/hooks
+        exec "${job[@]}" """,
         "always",
-        files={"/app/hooks/10-paths.sh": "export LD_LIBRARY_PATH={dir}", "/app/hooks/README": "text"},
+        files={
+            "/app/hooks.sh": """
+                [[ -d $1 ]] || return 1
+                set +e
+                for hook in "$1"/*; do
+                  [ -e "$hook" ] || continue
+                  case $hook in
+                    *.sh) source "$hook"; [ $? -eq 0 ] || echo "$hook failed";;
+                    *) if [ -x "$hook" ]; then "$hook"; else echo "skipped $hook"; fi;;
+                  esac
+                done
+                set -e""",
+            "/app/hooks/10-paths.sh": "export LD_LIBRARY_PATH={dir}",
+            "/app/hooks/README": "text",
+        },
     ),
-    "Megatron-LM: arrays of arguments and a log": Shape(
-        """
+    # NVIDIA/Megatron-LM: examples/gpt3/train_gpt3_175b_distributed.sh
+    "Megatron-LM: arrays of arguments, and no exec": Shape(
+        r"""
         export LD_LIBRARY_PATH={dir} CUDA_DEVICE_MAX_CONNECTIONS=1
-        GPUS=8; NODES=${NODES:-1}; WORLD=$(($GPUS*$NODES))
-        MODEL=(
-            --layers 96  # as in the paper
-            --world $WORLD
+        gpus=8; nodes=1; ranks=$(($gpus*$nodes))
+        output=$1 #where checkpoints go
+        layout=(
+            --ranks $ranks  # over all nodes
+            --nodes $nodes
         )
-        mkdir -p /tmp/logs
-        /app/train ${MODEL[@]} --name "run-$(date +%s)" 2>&1 | tee /tmp/logs/out
-        exit "${PIPESTATUS[0]}" """,
+        files=(--save $output)
+        /app/train ${layout[@]} \
+            ${files[@]}""",
         "always",
-        (),
+        ("/tmp/checkpoints",),
     ),
+    # vllm-project/vllm: examples/online_serving/sagemaker-entrypoint.sh
     "SageMaker's vLLM: variables become options": Shape(
         """
         export LD_LIBRARY_PATH={dir}
-        options=(--port 8080)
-        while IFS='=' read -r key value; do
-            options+=("--$(echo "${key#SM_}" | tr _ -)" "$value")
-        done < <(env | grep ^SM_)
+        options=(--listen 80)
+        while IFS== read -r name setting; do
+            options+=("--$(echo "${name#JOB_}" | tr A-Z_ a-z-)")
+            [ -z "$setting" ] || options+=("$setting")
+        done < <(env | grep ^JOB_)
         exec /app/train "${options[@]}" """,
         "always",
         (),
     ),
-    "RunPod's templates: services, a background job, and sleep": Shape(
+    # runpod/containers: container-template/start.sh. That one ends by sleeping for ever.
+    "RunPod's templates: services, the user's script, and sleep": Shape(
         """
         set -e
-        start_ssh() { if [[ $PUBLIC_KEY ]]; then ssh-keygen -A; service ssh start; fi; }
-        save_variables() { env | grep ^RUNPOD_ >>/tmp/variables || true; }
-        start_ssh; save_variables
-        LD_LIBRARY_PATH={dir} nohup /app/train &
-        wait $!
+        if_present() { local script=$1; if [[ -f $script ]]; then bash $script; fi; }
+        allow_logins() { if [[ $LOGIN_KEY ]]; then ssh-keygen -A; service ssh start; fi; }
+        save_variables() { env | grep ^PATH= >>/tmp/variables; }
+        if_present /app/before.sh
+        allow_logins; save_variables
+        if_present /app/after.sh
         sleep 0""",
         "always",
         (),
+        files={"/app/after.sh": "LD_LIBRARY_PATH={dir} nohup /app/train &\nwait $!"},
     ),
-    "Compose projects: a .env file, and a wait for the database": Shape(
+    # open-webui/open-webui: backend/start.sh
+    "Open WebUI: a switch in any case, and a key from a file": Shape(
+        """
+        here=$(cd -- "$(dirname -- "${BASH_SOURCE[0]}")" &>/dev/null && pwd)
+        cd "$here" || exit
+        : "${WITH_GPU:=True}"
+        if test -z "$KEY"; then
+          [ -e key ] || date >key
+          KEY=$(cat key)
+        fi
+        if [[ ${WITH_GPU,,} == true ]]; then export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:{dir}"; fi
+        KEY="$KEY" exec ./train --port "${PORT:-80}" --allow '*' """,
+        "always",
+        (),
+        files={"/app/key": "text"},
+    ),
+    # The line that faster-whisper's README gives, which its users put in their start scripts
+    "faster-whisper: Python prints the library path": Shape(
+        'export LD_LIBRARY_PATH=`/app/where`\nexec "$@"', "never", files={"/app/where": "#!/bin/sh\necho {dir}"}
+    ),
+    # vllm-project/vllm: examples/online_serving/multi-node-serving.sh
+    "vLLM on several nodes: a role, a loop over the options, and retries": Shape(
+        """
+        role=$1; shift
+        declare -a others
+        case $role in
+          member)
+            while [ $# -gt 0 ]; do
+              case $1 in --libs=*) libraries=${1#*=};; *) others+=("$1");; esac
+              shift
+            done
+            [ -n "$libraries" ] || exit 2
+            for ((try = 0; try < 2; try += 1)); do
+              LD_LIBRARY_PATH=$libraries /app/train "${others[@]}"
+              if [ $? -eq 0 ]; then exit 0; fi
+              sleep 0
+            done
+            exit 1;;
+          *) echo "no such role"; exit 2;;
+        esac""",
+        "always",
+        ("member", "--epochs", "3", "--libs={dir}"),
+    ),
+    # These two follow common habits, and no one script.
+    "A .env file, and a wait for a service": Shape(
         """
         set -a; [ -f /app/.env ] && . /app/.env; set +a
         tries=0
@@ -135,20 +211,16 @@ SHAPES = {
         "always",
         files={"/app/.env": "# paths\nLD_LIBRARY_PATH={dir}\nDB='db:5432'"},
     ),
-    "faster-whisper: Python prints the library path": Shape(
-        'export LD_LIBRARY_PATH=`/app/where`\nexec "$@"', "never", files={"/app/where": "#!/bin/sh\necho {dir}"}
-    ),
-    "Training scripts: a loop over the options": Shape(
+    "Strict mode, and a log through tee": Shape(
         """
         set -euo pipefail
-        rest=()
-        while [[ $# -gt 0 ]]; do
-          case $1 in --libs=*) libs="${1#*=}"; shift;; --debug) set -x; shift;; *) rest+=("$1"); shift;; esac
-        done
         cd "$(dirname "$0")/.."
-        LD_LIBRARY_PATH="${libs:?}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$(pwd)app/train" "${rest[@]}" """,
+        mkdir -p /tmp/logs
+        export LD_LIBRARY_PATH="${1:?}${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        "$(pwd)app/train" --name "run-$(date +%s)" 2>&1 | tee /tmp/logs/out
+        exit "${PIPESTATUS[0]}" """,
         "always",
-        ("--epochs", "3", "--libs={dir}"),
+        ("{dir}",),
     ),
 }
 
