@@ -53,6 +53,7 @@ def app(image):
         ("mpirun -np 1 python t.py -np 4", "1 processes", False),
         ("mpirun -np 16 -H a:8,b:8 python t.py", "unknown", True),
         ("SLURM_JOB_ID=1 mpirun -n 16 python t.py", "unknown", True),
+        ("mpirun --default-hostfile=h -np 16 python t.py", "unknown", True),
         ("horovodrun -np 4 -H localhost:4 python t.py", "4 processes", True),
         ("srun torchrun --nproc-per-node 8 t.py", "unknown", True),
         ("vllm serve m", "1 gpus", False),
@@ -61,11 +62,16 @@ def app(image):
         ("vllm serve m -tp 2 -dp 4 --data-parallel-size-local 1", "unknown", True),
         ("vllm serve m -tp 16 --nnodes 2", "unknown", True),
         ("vllm serve m -tp 8 --config c.yaml", "unknown", True),
+        ("vllm serve m -tp 2 --device-ids 2,3", "unknown", True),
         ("ray start --head; vllm serve m -tp 16", "unknown", True),
         ("python -m vllm.entrypoints.openai.api_server --tensor-parallel-size 2", "2 gpus", True),
         ("python -m sglang.launch_server --tp 2 --dp 2", "4 gpus", True),
         ("python -m sglang.launch_server --tp 8 --dp 8 --enable-dp-attention", "8 gpus", True),
+        ("sglang serve --tp 8 --dp 2 --enable-nsa-prefill-context-parallel", "8 gpus", True),
+        ("sglang serve --tp 8 --dp 2 --enable-dsa-prefill-context-parallel", "8 gpus", True),
+        ("sglang serve --tp 8 --dp 2 --enable-prefill-cp", "8 gpus", True),
         ("sglang serve --tp-size 16 --nnodes 2", "unknown", True),
+        ("sglang serve --tp-size 16 --nnode 2", "unknown", True),
         ("ray start --block --num-gpus=4", "4 gpus", False),
     ],
 )
@@ -88,6 +94,18 @@ def test_what_is_asked_for(app, command, demand, uses_nccl):
 )
 def test_what_is_launched(app, command, field, code):
     assert reading(app, *command.split())[field] == code
+
+
+@pytest.mark.parametrize(
+    ("variables", "folder"), [({}, "/tmp"), ({"TMPDIR": "/a"}, "/a"), ({"TMPDIR": "/a", "RAY_TMPDIR": "/b"}, "/b")]
+)
+def test_vllm_may_span_a_ray_cluster_that_was_started_before_the_gate(app, variables, folder):
+    app.env |= variables
+    command = ("vllm", "serve", "m", "-tp", "8", "-pp", "2")
+    assert reading(app, *command)["demand"] == "gpus"
+
+    app.write(f"{folder}/ray/ray_current_cluster", "127.0.0.1:6379")
+    assert reading(app, *command)["demand"] == "unknown"
 
 
 def check(node, text):
@@ -113,6 +131,11 @@ def test_more_gpus_than_the_job_sees(four_gpus):
 def test_a_count_that_holds_on_one_side_only_warns(four_gpus):
     text = 'if [ "$(hostname)" = a ]; then n=8; else n=4; fi; vllm serve m -tp $n'
     check(four_gpus, text).exits(0, "command-needs-more-gpus")
+
+
+def test_ray_may_offer_more_gpus_than_there_are(four_gpus):
+    check(four_gpus, "ray start --block --num-gpus 8").exits(0, "command-needs-more-gpus")
+    check(four_gpus, "CUDA_VISIBLE_DEVICES=0,1 ray start --block --num-gpus 4").exits(93, "command-needs-more-gpus")
 
 
 def test_deepspeed_overrides_the_visible_gpus(four_gpus):

@@ -66,11 +66,14 @@ def test_real_wrappers(app, wrapper):
         ("runuser -u env --", "/given"),
         ("mpirun -np 2 -x LD_LIBRARY_PATH=/x -x env --mca plm_rsh_agent sh", "/x"),
         ("mpiexec -genv LD_LIBRARY_PATH /x -ppn 2", "/x"),
-        ("srun -N2 -J env --kill-on-bad-exit --export=ALL,LD_LIBRARY_PATH=/x", "/x"),
+        ("srun -N2 -J env --kill-on-bad-exit --export=ALL,LD_LIBRARY_PATH=/x", "/given"),
+        ("env -u LD_LIBRARY_PATH srun --export=ALL,LD_LIBRARY_PATH=/x", "/x"),
+        ("srun -K1 --export=LD_LIBRARY_PATH=/x", "/x"),
+        ("mpirun -n4", "/given"),
     ],
 )
 def test_an_options_value_is_not_the_job(app, wrapper, library_path):
-    stand_in(app, wrapper.split()[0])
+    stand_in(app, *{wrapper.split()[0], "srun"} - {"env"})
     side = reading(app, *wrapper.split(), TRAIN)
     assert (side["program"], side["variables"]["LD_LIBRARY_PATH"], side["doubt"]) == (TRAIN, library_path, None)
 
@@ -79,6 +82,7 @@ def test_an_options_value_is_not_the_job(app, wrapper, library_path):
     ("wrapper", "reason"),
     [
         ("mpirun --novel value", "the option --novel of `mpirun` is not known"),
+        ("mpirun -npersocket 2", "the option -npersocket of `mpirun` is not known"),
         ("mpirun -np 1 /app/train :", "several programs"),
         ("srun --container-image=a", "a setting of its own"),
         ("srun --export=NONE", "LD_LIBRARY_PATH is not known"),
@@ -226,6 +230,12 @@ def project(app):
 def test_the_interpreter_of_a_project(project, command, prefix, confidence):
     side = reading(project, "sh", "-c", f"cd /work; {command}")
     assert (side["program"], side["confidence"]) == (prefix and f"{prefix}/bin/python", confidence)
+
+
+def test_poetry_may_run_the_command_in_another_directory(project):
+    side = reading(project, "poetry", "-C", "/work", "run", "python", "train.py")
+    assert side["program"] == "/work/.venv/bin/python"
+    assert side["runs"] is None
 
 
 def test_a_python_with_no_gpu_package_after_the_job_is_a_helper(project):

@@ -48,7 +48,7 @@ void judge_command_gpus(struct report *report, const command_vec *sides, size_t 
         bool is_over = exceeds(&side->demand, visible_gpus);
         if (is_over && !greedy)
             greedy = side;
-        if (!is_over || side->demand.kind != DEMAND_GPUS)
+        if (!is_over || side->demand.kind != DEMAND_GPUS || side->demand.is_upper_bound)
             needs_more_on_every_side = false;
     }
     /* A node with no GPU has a finding of its own. */

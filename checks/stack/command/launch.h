@@ -28,4 +28,5 @@ struct demand {
     int count;
     const char *source; /* such as "torchrun --nproc-per-node 8" */
     bool uses_nccl;
+    bool is_upper_bound; /* COUNT GPUs are on offer to the job's tasks, which may take fewer. */
 };

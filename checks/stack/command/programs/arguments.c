@@ -57,6 +57,8 @@ static bool read_option(struct arguments *arguments, const struct option_syntax 
                (is_long && (option.value || !syntax->with_value))) {
         if (!option.value)
             option.value = take_word(arguments);
+    } else if (syntax->has_words_after_one_dash && !text_consists_of(word + 2, "0123456789")) {
+        return false;
     } else {
         return read_letters(arguments, word, syntax);
     }

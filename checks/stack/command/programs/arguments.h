@@ -8,6 +8,7 @@ struct option_syntax {
     const char *flags;
     const char *with_value; /* NULL if every option that is no flag takes one */
     const char *with_two_values;
+    bool has_words_after_one_dash; /* as in -npersocket, which is not -n with a value */
 };
 
 struct given_option {

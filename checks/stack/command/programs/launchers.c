@@ -202,7 +202,7 @@ static void ask_for_ranks(struct shell *shell, const struct arguments *arguments
     if (hosts && (strchr(hosts, ',') || !text_is_one_of(text_until(hosts, ":"), "localhost 127.0.0.1")))
         shell->runs_on_other_nodes = true;
     if (arguments_get(arguments, "-hostfile --hostfile -machinefile --machinefile -f -rf --rankfile "
-                                 "--host-discovery-script"))
+                                 "--default-hostfile --host-discovery-script"))
         shell->runs_on_other_nodes = true;
     array_each (variable, node_lists)
         if (shell_value(shell, *variable))
@@ -259,6 +259,18 @@ static struct launch serve_with(struct shell *shell, int count, int replica_size
     return (struct launch){.is_launcher = true};
 }
 
+/* A cluster that was started before the gate has left its address in a file. */
+static bool may_reach_ray(const struct shell *shell)
+{
+    if (shell->history.has_started_ray || shell_value(shell, "RAY_ADDRESS"))
+        return true;
+
+    const char *folder = text_or(shell_value(shell, "TMPDIR"), "/tmp");
+    folder = text_or(shell_value(shell, "RAY_TMPDIR"), folder);
+    const char *address_file = text_format("%s/ray/ray_current_cluster", folder);
+    return !is_known(address_file) || shell_file_exists(shell, address_file) == YES;
+}
+
 static struct launch read_vllm(struct shell *shell, string_vec words)
 {
     struct arguments arguments = arguments_scan(words);
@@ -270,14 +282,15 @@ static struct launch read_vllm(struct shell *shell, string_vec words)
     int replica_size = count;
     count = multiply(count, &arguments, "--data-parallel-size -dp", &source);
 
+    /* Older releases turn to Ray by themselves when the node has too few GPUs. */
     const char *backend = text_or(arguments_get(&arguments, "--distributed-executor-backend"), "mp");
     bool may_span_nodes =
-        !text_is_one_of(backend, "mp uni") || shell->history.has_started_ray ||
-        shell_value(shell, "RAY_ADDRESS") || count_in(arguments_get(&arguments, "--nnodes -n"), 1) != 1 ||
+        !text_is_one_of(backend, "mp uni") || may_reach_ray(shell) ||
+        count_in(arguments_get(&arguments, "--nnodes -n"), 1) != 1 ||
         arguments_get(&arguments, "--worker-use-ray --headless --data-parallel-size-local -dpl "
                                   "--data-parallel-address -dpa --data-parallel-backend -dpb "
                                   "--data-parallel-rank -dpn --data-parallel-start-rank -dpr");
-    bool is_unseen = arguments.obstacle || arguments_get(&arguments, "--config") ||
+    bool is_unseen = arguments.obstacle || arguments_get(&arguments, "--config --device-ids") ||
                      text_equal(arguments_get(&arguments, "--device"), "cpu");
 
     if (may_span_nodes || is_unseen)
@@ -295,11 +308,13 @@ static struct launch read_sglang(struct shell *shell, string_vec words)
     count = multiply(count, &arguments, "--pp-size --pipeline-parallel-size --pp", &source);
     int replica_size = count;
 
-    /* With this option the replicas share the GPUs of --tp-size. */
-    if (!arguments_get(&arguments, "--enable-dp-attention"))
+    /* With DP attention the replicas share the GPUs of --tp-size. Context parallelism switches it on. */
+    if (!arguments_get(&arguments,
+                       "--enable-dp-attention --enable-prefill-cp "
+                       "--enable-nsa-prefill-context-parallel --enable-dsa-prefill-context-parallel"))
         count = multiply(count, &arguments, "--dp-size --data-parallel-size --dp", &source);
 
-    if (arguments.obstacle || count_in(arguments_get(&arguments, "--nnodes"), 1) != 1 ||
+    if (arguments.obstacle || count_in(arguments_get(&arguments, "--nnodes --nnode"), 1) != 1 ||
         arguments_get(&arguments, "--config --base-gpu-id --gpu-id-step --use-ray") ||
         !text_equal(text_or(arguments_get(&arguments, "--device"), "cuda"), "cuda"))
         count = NOT_KNOWN;
@@ -320,6 +335,8 @@ static struct launch read_ray(struct shell *shell, string_vec words)
     struct launch launch = serve_with(shell, count, 1, &source);
     launch.returns_at_once = !arguments_get(&arguments, "--block");
 
+    /* Ray checks the count against this variable, and never against the GPUs themselves. */
+    shell->demand.is_upper_bound = !shell_get(shell, "CUDA_VISIBLE_DEVICES");
     shell->history.has_started_ray = true;
     return launch;
 }

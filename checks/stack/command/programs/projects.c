@@ -164,6 +164,10 @@ static shell_vec run_in_project(struct shell *shell, const struct arguments *arg
         shell_doubt(shell, CONFIDENCE_UNCLEAR, "the project's environment is not in .venv");
 
     shell_doubt(shell, CONFIDENCE_LIKELY, "the project's settings may choose another environment");
+
+    /* Poetry's releases differ in whether the command runs in that directory. */
+    if (arguments_get(arguments, "-C --directory"))
+        shell->directory = UNKNOWN;
     return start(shell, arguments->rest);
 }
 

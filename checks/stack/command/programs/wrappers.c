@@ -141,13 +141,23 @@ static void prepare_mpirun(struct shell *shell, struct arguments *arguments)
     launcher_read_mpirun(shell, arguments);
 }
 
+static bool is_inherited(const struct shell *shell, const char *name)
+{
+    struct variable variable = variables_get(&shell->variables, name);
+    return variable.text && variable.is_exported;
+}
+
 static void prepare_srun(struct shell *shell, struct arguments *arguments)
 {
     string_vec exports = text_words(text_or(arguments_get(arguments, "--export"), "ALL"), ",");
-    if (!strings_contain(&exports, "ALL"))
+    bool exports_all = strings_contain(&exports, "ALL");
+    if (!exports_all)
         forget_search_paths(shell);
+
+    /* With ALL, a variable that srun inherits wins over the value in the option. */
     vec_each (assignment, &exports)
-        export_assignment(shell, *assignment);
+        if (!exports_all || !is_inherited(shell, text_until(*assignment, "=")))
+            export_assignment(shell, *assignment);
 
     if (arguments_get(arguments, "--container --container-image --container-name --multi-prog --task-prolog"))
         (void)shell_lose_track(shell, "srun starts the job in a setting of its own");
@@ -257,8 +267,9 @@ static const struct wrapper wrappers[] = {
                  "--map-by "
                  "-rank-by --rank-by -wdir --wdir -wd --wd --prefix -prefix --output-filename --output "
                  "--timeout --app -app -configfile -envlist -genvlist --tune -tune -launcher -iface "
-                 "--cpu-set",
-             .with_two_values = "--mca -mca --gmca -gmca --prtemca --pmixmca -env -genv"},
+                 "--cpu-set --default-hostfile",
+             .with_two_values = "--mca -mca --gmca -gmca --prtemca --pmixmca -env -genv",
+             .has_words_after_one_dash = true},
         .prepare = prepare_mpirun,
     },
     {
@@ -266,7 +277,7 @@ static const struct wrapper wrappers[] = {
         .syntax =
             {.flags = "-l -u -v -Q -K -O -s -E --label --unbuffered --verbose --quiet --kill-on-bad-exit "
                       "--overcommit --oversubscribe --overlap --exclusive --exact --pty --preserve-env "
-                      "--multi-prog",
+                      "--multi-prog -K0 -K1",
              .with_value =
                  "-N -n -c -G -p -t -w -x -o -e -i -J -A -C -D -m -q -W --nodes --ntasks --ntasks-per-node "
                  "--cpus-per-task --gpus --gpus-per-node --gpus-per-task --gres --mem --partition --time "
