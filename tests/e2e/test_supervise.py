@@ -21,7 +21,9 @@ def start(request):
 @pytest.fixture
 def bash():
     environment = {"PATH": "/usr/bin:/bin", "PS1": "prompt> ", "TERM": "dumb", "ASAN_OPTIONS": "detect_leaks=0"}
-    with Terminal(["bash", "--norc", "--noprofile", "+o", "history", "-i"], env=environment) as terminal:
+    # Tests that were started in the background inherit an ignored SIGINT.
+    shell = ["env", "--default-signal", "bash", "--norc", "--noprofile", "+o", "history", "-i"]
+    with Terminal(shell, env=environment) as terminal:
         terminal.expect("prompt> ")
         yield terminal
 
