@@ -1,7 +1,7 @@
 /* One rank of the NCCL test. From 2.22 peers connect at the first collective, so joining proves little. */
 #include "test_nccl.h"
 
-#include "driver.h"
+#include "exact.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -138,22 +138,28 @@ void nccl_join(int rank, int ranks, const char *id_text)
         (void)NCCL(ncclCommInitRank, &communicator, ranks, parse_id(id_text), rank);
 }
 
-static uint32_t pattern(uint32_t index)
+/* The values of the test: so many times the index, plus so many times a repeating pattern. They wrap, as
+ * NCCL's sums do. */
+struct series {
+    uint32_t index_factor;
+    uint32_t pattern_factor;
+};
+
+static uint32_t value_at(struct series series, uint32_t index)
 {
-    return index % PATTERN_LENGTH + 1;
+    return series.index_factor * index + series.pattern_factor * (index % PATTERN_LENGTH + 1);
 }
 
-/* What RANK puts in at INDEX. It differs for every rank and place. */
-static uint32_t input_value(uint32_t rank, uint32_t index)
+/* What RANK puts in. It differs for every rank and place. */
+static struct series input_of(uint32_t rank)
 {
-    return index + (rank + 1) * pattern(index);
+    return (struct series){.index_factor = 1, .pattern_factor = rank + 1};
 }
 
-/* The sum of every rank's input at INDEX. It wraps, as NCCL's does. */
-static uint32_t sum_of_inputs(uint32_t index)
+static struct series sum_of_inputs(void)
 {
     uint32_t one_to_n = (uint32_t)((uint64_t)rank_count * (rank_count + 1) / 2);
-    return rank_count * index + one_to_n * pattern(index);
+    return (struct series){.index_factor = rank_count, .pattern_factor = one_to_n};
 }
 
 /* How many elements each rank gathers from another, or is left with after the scatter. */
@@ -169,13 +175,36 @@ static uint32_t output_count(enum collective collective)
     return share() * rank_count;
 }
 
-static uint32_t expected_value(enum collective collective, uint32_t index)
+/* The PART-th share of a result should hold SERIES, from FIRST_INDEX on. */
+static void compare_share(uint32_t part, struct series series, uint32_t first_index,
+                          struct mismatches *mismatches)
 {
-    if (collective == ALL_GATHER)
-        return input_value(index / share(), index % share());
-    if (collective == REDUCE_SCATTER)
-        return sum_of_inputs(own_rank * share() + index);
-    return sum_of_inputs(index);
+    uint32_t count = share();
+    uint32_t start = part * count;
+
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t expected = value_at(series, first_index + i);
+        if (host_values[start + i] != expected)
+            mismatches_check(mismatches, start + i, host_values[start + i], expected);
+    }
+}
+
+static struct mismatches compare_result(enum collective collective)
+{
+    struct mismatches mismatches = {0};
+
+    if (collective == REDUCE_SCATTER) {
+        compare_share(0, sum_of_inputs(), own_rank * share(), &mismatches);
+        return mismatches;
+    }
+
+    for (uint32_t rank = 0; rank < rank_count; rank++) {
+        if (collective == ALL_GATHER)
+            compare_share(rank, input_of(rank), 0, &mismatches);
+        else
+            compare_share(rank, sum_of_inputs(), rank * share(), &mismatches);
+    }
+    return mismatches;
 }
 
 static bool launch(enum collective collective)
@@ -201,26 +230,14 @@ static bool verify(enum collective collective)
                          count * sizeof *host_values))
         return false;
 
-    uint32_t wrong = 0;
-    uint32_t first = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (host_values[i] == expected_value(collective, i))
-            continue;
-        if (!wrong)
-            first = i;
-        wrong++;
-    }
-
-    if (!wrong)
-        return true;
-    return command_fails(WIRE_WRONG_RESULT, 0, "%u of %u values are wrong; value %u is %u, not %u", wrong,
-                         count, first, host_values[first], expected_value(collective, first));
+    struct mismatches mismatches = compare_result(collective);
+    return mismatches_are_none(&mismatches, "integers", count);
 }
 
 void nccl_connect(void)
 {
     for (uint32_t i = 0; i < ELEMENTS; i++)
-        host_values[i] = input_value(own_rank, i);
+        host_values[i] = value_at(input_of(own_rank), i);
 
     if (!device_allocate(sizeof host_values, &device_input))
         return;
