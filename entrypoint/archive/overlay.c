@@ -21,6 +21,7 @@ struct overlay overlay_new(void)
 void overlay_begin_layer(struct overlay *overlay)
 {
     overlay->layer++;
+    overlay->device_whiteouts = (struct map){0};
 }
 
 static bool split(const char *path, struct split_path *parts, struct error *error)
@@ -181,6 +182,15 @@ static void add_entry(struct overlay *overlay, struct file_node *directory, cons
     (void)add(overlay, directory, name, node);
 }
 
+/* overlayfs's own whiteout, which a layer made from its upper directory may hold. From Linux 5.8 all but the
+ * first are hard links. */
+static bool is_device_whiteout(const struct overlay *overlay, const struct tar_entry *entry)
+{
+    if (entry->is_hard_link)
+        return map_get(&overlay->device_whiteouts, entry->link_target) != NULL;
+    return S_ISCHR(entry->mode) && entry->device == 0;
+}
+
 bool overlay_apply(struct overlay *overlay, const struct tar_entry *entry, struct error *error)
 {
     struct split_path path;
@@ -194,13 +204,14 @@ bool overlay_apply(struct overlay *overlay, const struct tar_entry *entry, struc
     struct file_node *directory = make_directories(overlay, path.directory);
     if (!is_proper_name(path.name))
         return true;
+    if (is_device_whiteout(overlay, entry)) {
+        map_put(&overlay->device_whiteouts, text_slice(entry->path, strlen(entry->path)), directory);
+        hide_lower(overlay, directory, path.name);
+        return true;
+    }
     if (entry->is_hard_link)
         return add_hard_link(overlay, directory, path.name, entry, error);
 
-    /* overlayfs's own whiteout, which a layer made from its upper directory may hold. */
-    if (S_ISCHR(entry->mode) && entry->device == 0)
-        hide_lower(overlay, directory, path.name);
-    else
-        add_entry(overlay, directory, path.name, entry);
+    add_entry(overlay, directory, path.name, entry);
     return true;
 }

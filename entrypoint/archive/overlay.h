@@ -8,6 +8,7 @@ struct overlay {
     struct file_node *top;
     uint32_t layer; /* the one being applied, counted from 1 */
     uint32_t last_inode;
+    struct map device_whiteouts; /* of this layer, by their names in it */
 };
 
 struct overlay overlay_new(void);

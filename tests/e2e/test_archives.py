@@ -129,6 +129,7 @@ def layer_cases(cudart):
         "a file after its whiteout": ([[whiteout], [library]], True),
         "a directory after its whiteout": ([[file("opt/.wh.stack")], [directory("opt/stack")]], False),
         "overlayfs's whiteout": ([[entry(LIBRARY, tarfile.CHRTYPE)]], False),
+        "a hard link to overlayfs's whiteout": ([[entry("gone", tarfile.CHRTYPE), hard_link(LIBRARY, "gone")]], False),
         "an opaque directory": ([[opaque, directory("opt/stack")]], False),
         "an opaque marker that comes last": ([[directory("opt/stack"), opaque]], False),
         "an opaque marker spares its own layer": ([[library, opaque]], True),
