@@ -112,6 +112,7 @@ def test_a_node_is_checked_without_a_job(image):
     image.simulated_driver(2)
     result = image.judge("check", "--node-only", job=None).exits(0)
     assert [result.status(name) for name in ("health", "smoke-cuda", "smoke-cudnn")] == ["passed", "passed", "skipped"]
+    image.gate("check", "--node-only", "--set", "smoke.cudnn=true").exits(110, "not-checked").says("is no job")
     image.fault("cuLaunchKernel@1=wrong")
     image.env["NODE_NAME"] = "gpu-17"
     image.gate("check", "--node-only").exits(100, "cuda-test-failed").says("gpu-17")

@@ -31,6 +31,8 @@ static struct planned_test plan_test(enum live_test test, const struct spec *spe
         return (struct planned_test){.action = ACTION_RUN};
     if (smoke == SMOKE_AUTO && spec->is_node_only)
         return skip("there is no job");
+    if (spec->is_node_only)
+        return plan_without_library(test, ACTION_SKIP, "there is no job whose library it could use");
 
     const struct library *library = stack_library(stack, tested_library(test));
     if (!library)
