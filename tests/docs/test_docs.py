@@ -64,7 +64,9 @@ def test_every_finding_is_explained():
 
 
 def test_help_and_man_page_have_every_option():
-    names = set(re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/request/option_table.c").read_text()))
+    names = set(
+        re.findall(r'"(--[a-z-]+|CUDAGATE_[A-Z_]+)",', (ROOT / "entrypoint/request/option_table.c").read_text())
+    )
     for text in (execute([BINARY, "--help"]).stdout, (ROOT / "docs/cudagate.1").read_text().replace("\\-", "-")):
         assert len(names) > 20 and [name for name in names if name not in text] == []
 

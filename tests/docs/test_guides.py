@@ -7,9 +7,9 @@ import json
 import re
 
 import pytest
-from support.python_job import SITE, PythonJob
 
 from support.image import GATE, ROOT, SIM, STACK
+from support.python_job import SITE, PythonJob
 
 GUIDES = ("walkthrough.md", "troubleshooting.md")
 BLOCK = re.compile(r"^(?:<!-- scene: ([a-z ]+) -->\n)?```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
