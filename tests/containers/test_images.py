@@ -7,6 +7,8 @@ from support.image import ROOT
 EXAMPLES = ROOT / "images"
 # The real cuDNN and cuBLAS cannot run on a simulated driver.
 ONLY_THE_CUDA_TEST = "--env=CUDAGATE_SET=smoke.cudnn=false;smoke.cublas=false"
+# The containers are read-only, and Triton needs somewhere to write.
+TRITON_CACHE = ["--tmpfs=/cache:mode=1777", "--env=TRITON_CACHE_DIR=/cache"]
 JOB = ["python", "-c", "import os, torch; print('started as', os.getpid())"]
 
 
@@ -16,8 +18,13 @@ def test_the_scratch_image(podman):
 
 
 def test_a_pass_starts_the_job(podman, trainer):
-    result = podman.run(ONLY_THE_CUDA_TEST, trainer, *JOB, gpus=1).exits(0).says("PyTorch 2.6.0", "cuda passed")
+    result = podman.run(ONLY_THE_CUDA_TEST, *TRITON_CACHE, trainer, *JOB, gpus=1)
+    result.exits(0).says("PyTorch 2.6.0", "cuda passed")
     assert result.stdout == "started as 1\n"
+
+
+def test_a_read_only_container_has_no_place_for_compiled_kernels(podman, trainer):
+    podman.run(ONLY_THE_CUDA_TEST, trainer, *JOB, gpus=1).exits(0, "jit-tool-missing").says("TRITON_CACHE_DIR")
 
 
 def test_all_live_tests_pass_after_nvidias_entrypoint(podman, simulated):
@@ -32,14 +39,14 @@ def test_no_gpu(podman, trainer):
 
 def test_small_memory_and_shm(podman, trainer, simulated):
     limits = ["--memory=512m", "--shm-size=2m"]
-    result = podman.run(*limits, "--env=CUDAGATE_SET=host.memory=1g;host.shm=1g", trainer, gpus=1)
+    result = podman.run(*limits, *TRITON_CACHE, "--env=CUDAGATE_SET=host.memory=1g;host.shm=1g", trainer, gpus=1)
     result.exits(94, "host-memory-low", "shm-low").says("limit is 512 MiB", "/dev/shm is 2 MiB")
     podman.run(*limits, simulated, gpus=4).exits(94, "shm-small", "nccl-shm-full")
 
 
 def test_a_real_oom_kill_is_explained(podman, trainer):
     options = ["--memory=200m", "--memory-swap=200m", "--env=CUDAGATE_SUPERVISE=1", ONLY_THE_CUDA_TEST]
-    result = podman.run(*options, trainer, "python", "-c", "b'x' * (1 << 30)", gpus=1)
+    result = podman.run(*options, *TRITON_CACHE, trainer, "python", "-c", "b'x' * (1 << 30)", gpus=1)
     result.exits(137, "oom-killed").says("limit is 200 MiB, and the peak was 200 MiB")
 
 
