@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/quantity.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,8 @@ static const struct file_node *find_node(const struct root *root, const char *pa
 
 static bool locate(const struct root *root, const char *path, struct location *location)
 {
+    assert(path);
+
     if (!root->directory) {
         *location = (struct location){.disk_path = path};
         return true;

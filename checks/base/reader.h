@@ -67,7 +67,7 @@ static inline struct reader reader_slice(struct reader reader, uint64_t offset, 
 
 static inline const uint8_t *reader_first_match(struct reader bytes, const uint8_t *needle, size_t length)
 {
-    if (bytes.size < length)
+    if (!bytes.data || bytes.size < length)
         return NULL;
     if (length > sizeof(uint32_t))
         return memmem(bytes.data, bytes.size, needle, length);

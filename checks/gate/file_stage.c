@@ -133,10 +133,10 @@ void judge_command_stack(const struct gate *gate, const struct command *command,
 static void judge_sides(struct gate *gate)
 {
     side_vec sides = {0};
-    for (size_t i = 0; i < gate->sides.count; i++) {
+    vec_each (command, &gate->sides) {
         struct side side = {
-            .command = &gate->sides.items[i],
-            .stack = &gate->side_stacks.items[i],
+            .command = command,
+            .stack = &gate->side_stacks.items[sides.count],
             .report = report_new_trial(gate->report),
         };
         judge_command_stack(gate, side.command, side.stack, side.report);

@@ -267,10 +267,10 @@ static bool describe(const struct planned_package *package)
     return is_known || workload->problems.count || workload->libraries.count || workload->tools.count;
 }
 
-workload_vec python_workloads(const struct python_job *given)
+workload_vec python_workloads(const struct python_job *job)
 {
     /* The workloads go on pointing at the job's imports. */
-    const struct python_job *job = arena_copy(given, sizeof *given);
+    job = arena_copy(job, sizeof *job);
     struct interpreter interpreter = {.plan = python_plan(job)};
     struct error error = {0};
 

@@ -110,13 +110,14 @@ static bool is_program_or_library(struct reader head)
 
 static uint64_t length_to_keep(struct reader head, uint64_t size)
 {
+
     bool is_loader_cache =
         reader_starts_with(head, "glibc-ld.so.cache") || reader_starts_with(head, "ld.so-1.7.0");
     if (is_loader_cache)
         return size;
 
     bool is_utf16 = reader_starts_with(head, "\xff\xfe") || reader_starts_with(head, "\xfe\xff");
-    const uint8_t *zero = memchr(head.data, 0, head.size);
+    const uint8_t *zero = reader_first_match(head, (const uint8_t[]){0}, 1);
     if (size <= MAX_TEXT_SIZE && (!zero || is_utf16))
         return size;
 

@@ -90,20 +90,21 @@ static void take_reports_in(struct report_finder *finder, const char *text, size
     }
 }
 
-static void drop_unfinished(struct report_finder *finder, struct unfinished_report *report)
+static void take_and_release(struct report_finder *finder, struct unfinished_report *report)
 {
+    take_reports_in(finder, report->json->text, report->first_line);
+
     (void)fclose(report->json->stream);
     free(report->json->text);
     free(report->json);
-
-    finder->unfinished.count--;
-    *report = finder->unfinished.items[finder->unfinished.count];
 }
 
 static void finish(struct report_finder *finder, struct unfinished_report *report)
 {
-    take_reports_in(finder, report->json->text, report->first_line);
-    drop_unfinished(finder, report);
+    take_and_release(finder, report);
+
+    finder->unfinished.count--;
+    *report = finder->unfinished.items[finder->unfinished.count];
 }
 
 static void append(struct unfinished_report *report, const char *text)
@@ -194,8 +195,9 @@ void report_finder_take_line(struct report_finder *finder, const char *line, siz
 
 void report_finder_end_file(struct report_finder *finder)
 {
-    while (finder->unfinished.count)
-        finish(finder, finder->unfinished.items);
+    vec_each (report, &finder->unfinished)
+        take_and_release(finder, report);
+    finder->unfinished.count = 0;
 }
 
 static void take_line(void *context, const char *line, size_t number)

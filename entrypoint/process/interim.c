@@ -47,8 +47,10 @@ static void load_policy(const json_t *object, struct spec *spec)
     const char *name;
     json_t *value;
     spec->labels = (label_vec){0};
-    json_object_foreach(labels, name, value) vec_push(
-        &spec->labels, (struct label){.name = text_format("%s", name), .value = json_get_text(labels, name)});
+    json_object_foreach (labels, name, value) {
+        struct label label = {.name = text_format("%s", name), .value = json_get_text(labels, name)};
+        vec_push(&spec->labels, label);
+    }
 }
 
 static void save_error(json_t *object, const struct finding *finding)

@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 
+#include <assert.h>
+
 static const char modes[] = "enforce warn off";
 
 bool choice_parse(const char *text, const char *choices, int *index, struct error *error)
@@ -109,6 +111,7 @@ bool target_set(struct target *target, const char *key, const char *value, struc
     int field;
     if (!choice_parse(key, "name driver gpu", &field, error))
         return false;
+    assert(field <= GPU);
     if (earlier[field])
         return error_set(error, "`%s` is given twice; a target is one host", key);
 

@@ -18,6 +18,13 @@ static void fuzz(const char *data, size_t size)
     }
     struct report report = {0};
     struct gpu gpu = {.name = "GPU", .uuid = "a0", .is_ours = true, .attach = &step};
-    judge_step(&report, &gpu, &step, (struct step_context){.test = TEST_CUDNN});
-    judge_health(&report, (struct health){&step, &step, &(gpu_vec){&gpu, 1, 1}, false});
+    (void)judge_step(check_begin(&report, CHECK_SMOKE_CUDNN), &gpu, &step,
+                     (struct step_context){.test = TEST_CUDNN});
+
+    gpu_vec gpus = {0};
+    vec_push(&gpus, gpu);
+    struct health health = {.gpus = &gpus, .period = "during the test"};
+    vec_push(&health.readings, &step);
+    vec_push(&health.readings, &step);
+    judge_health(&report, &health);
 }

@@ -9,6 +9,9 @@
 #include "nvidia/statuses.h"
 #include "probe/api_lists.h"
 
+/* Older drivers have only the calls that NVML has since deprecated. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 #define SAME_CALL(need, result, name, parameters) \
     _Static_assert(__builtin_types_compatible_p(__typeof__(&(name)), result(*) parameters), #name);
 #define SAME_TYPE(name, type) _Static_assert(sizeof(name) == sizeof(type), #name);

@@ -110,6 +110,16 @@ static bool is_judged_member(const struct library *library, const char *family)
     return text_equal(library->kind->name, family);
 }
 
+/* The library with more device code, or of two equal ones the one that fits the GPU worse. */
+static bool outranks(const struct library *library, const struct library *other, int capability,
+                     struct version driver_cuda)
+{
+    if (library->code->containers != other->code->containers)
+        return library->code->containers > other->code->containers;
+    return code_coverage(library->code, capability, driver_cuda) <
+           code_coverage(other->code, capability, driver_cuda);
+}
+
 /* Of a workload's own files, the one that surely runs: the program or module itself, or else the largest. */
 static const struct library *main_own_code(const struct workload *workload, int capability,
                                            struct version driver_cuda)
@@ -122,11 +132,7 @@ static const struct library *main_own_code(const struct workload *workload, int 
         if (text_equal(library->path, workload->path))
             return library;
 
-        if (!largest || library->code->containers > largest->code->containers)
-            largest = library;
-        else if (library->code->containers == largest->code->containers &&
-                 code_coverage(library->code, capability, driver_cuda) <
-                     code_coverage(largest->code, capability, driver_cuda))
+        if (!largest || outranks(library, largest, capability, driver_cuda))
             largest = library;
     }
     return largest;

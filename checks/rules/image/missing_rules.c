@@ -7,6 +7,8 @@
 #include "rules/image/workload_words.h"
 #include "stack/frameworks/frameworks.h"
 
+#include <assert.h>
+
 enum { MAX_NAMES_SHOWN = 8, MAX_COPIES_SHOWN = 4 };
 
 typedef VEC(const struct problem *) missing_vec;
@@ -72,6 +74,8 @@ static void note_needs(struct finding *finding, const struct workload *workload,
 
 static void explain(struct finding *finding, const struct workload *workload, const missing_vec *missing)
 {
+    assert(missing->count > 0);
+
     note_needs(finding, workload, missing);
     vec_each (place, &missing->items[0]->searched)
         finding_note(finding, "looked in %s", *place);
