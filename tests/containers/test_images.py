@@ -63,6 +63,8 @@ def play(podman, name, pod):
     for container in pod["initContainers"] + pod["containers"]:
         container["imagePullPolicy"] = "Never"
         container.pop("resources", None)
+        # Podman has no node whose name it could fill in.
+        container["env"] = [variable for variable in container.get("env", []) if "value" in variable]
     document = yaml.safe_dump({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": pod})
     return podman("play", "kube", "--network=none", "-", stdin=document.encode())
 

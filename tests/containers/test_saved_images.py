@@ -26,8 +26,9 @@ LARGE_FORMATS = list(SAVE) if os.environ.get("ALL_FORMATS") else ["docker-archiv
 )
 def test_the_verdict_is_that_of_the_gate_inside(podman, request, fixture, form):
     image = request.getfixturevalue(fixture)
-    job = ["--", *json.loads(podman("inspect", "--type=image", "--format={{json .Config.Cmd}}", image).stdout)]
-    inside = podman.run("--user=0", "--entrypoint=cudagate", image, "image", "--format=json", *TARGETS, *job)
+    config = json.loads(podman("inspect", "--type=image", "--format={{json .Config}}", image).stdout)
+    gate = ["image", "--format=json", *TARGETS, "--", *config["Entrypoint"], *config["Cmd"]]
+    inside = podman("run", "--rm", "--pull=never", "--network=none", "--entrypoint=cudagate", image, *gate)
 
     saved = podman.folder / "saved"
     words = [word.replace("IMAGE", image).replace("PATH", str(saved)) for word in SAVE[form]]

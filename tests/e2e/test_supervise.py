@@ -63,6 +63,20 @@ def test_ctrl_z_then_bg_then_fg(bash, start, job):
     bash.expect("status=130")
 
 
+def test_a_parent_that_is_no_shell_sees_the_job_stop_and_go_on(start, job):
+    command = f"exec env --default-signal {start}{job.script('exec sleep 60')}"
+    with subprocess.Popen(command, shell=True, process_group=0) as process:
+        try:
+            pid = job.pid()
+            os.killpg(process.pid, signal.SIGTSTP)
+            wait_until(lambda: state_of(pid) == state_of(process.pid) == "T")
+
+            os.killpg(process.pid, signal.SIGCONT)
+            wait_until(lambda: "T" not in (state_of(pid), state_of(process.pid)))
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
 def test_a_job_in_the_background_gets_the_terminal_after_fg(bash, start, job):
     bash.type(f"set -b; {start}{job.script('read line; echo got-$line')} &\n")
     pid = job.pid()

@@ -88,6 +88,7 @@ def test_the_checker_and_its_workers_die_with_the_first_process(node):
         assert sandbox.poll() is None
 
 
+@pytest.mark.static  # AddressSanitizer turns core dumps off by itself.
 def test_a_worker_leaves_no_core_dump(node):
     def allow_cores():
         resource.setrlimit(resource.RLIMIT_CORE, (resource.getrlimit(resource.RLIMIT_CORE)[1],) * 2)

@@ -16,7 +16,8 @@ static void fuzz(const char *data, size_t size)
         step_take_reply(&step, &record, length);
         at += length;
     }
-    struct report report = {0};
+    struct spec spec = spec_defaults();
+    struct report report = {.spec = &spec};
     struct gpu gpu = {.name = "GPU", .uuid = "a0", .is_ours = true, .attach = &step};
     (void)judge_step(check_begin(&report, CHECK_SMOKE_CUDNN), &gpu, &step,
                      (struct step_context){.test = TEST_CUDNN});

@@ -12,7 +12,7 @@ LISTS = (ROOT / "checks/probe/api_lists.h").read_text()
 
 def check_abi(cudnn, checks_folder):
     headers = [
-        ("toolkit-13.0", "cuda.h"),
+        ("cuda-headers-13.0", "cuda.h"),
         ("nccl-2.21.5", "nccl.h"),
         ("cublas-12.4.5", "cublas_v2.h"),
         (cudnn, "cudnn.h"),

@@ -45,6 +45,11 @@ def test_the_wait_for_the_others_does_not_use_up_the_timeout(trio):
     exit_as(results(leader, member, trio.start(2, fault="cuInit=sleep 9000")), 0, 0, 0)
 
 
+def test_a_node_that_arrives_with_little_time_left_has_the_whole_timeout_for_the_test(trio):
+    slow = {2: "cuInit=sleep 4000;ncclCommInitRank=sleep 4500"}
+    exit_as(trio.run("--timeout=8s", faults=slow), 0, 0, 0)
+
+
 def test_a_node_that_is_slow_is_not_absent(trio):
     exit_as(trio.run(*SHORT_JOIN, faults={2: "cuInit=sleep 5000"}), 0, 0, 0)
 
