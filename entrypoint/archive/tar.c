@@ -266,6 +266,8 @@ static ssize_t read_current_file(void *context, void *buffer, size_t size, struc
         error->message = tar->failure;
         return -1;
     }
+    if (!bytes.data)
+        return 0;
 
     memcpy(buffer, bytes.data, bytes.size);
     tar_advance(tar, bytes.size);
