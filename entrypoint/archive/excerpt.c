@@ -108,8 +108,18 @@ static bool is_program_or_library(struct reader head)
     return (type == ET_DYN || type == ET_EXEC) && machine != EM_CUDA;
 }
 
-static uint64_t length_to_keep(struct reader head, uint64_t size)
+/* Packages that compile kernels at run time ship hundreds of megabytes of these. Versions are read from some
+ * files that end in .h, so those are not among them. */
+static bool is_compilers_input(const char *path)
 {
+    return text_is_one_of(strrchr(path, '.'), ".cu .cuh .hpp .inl .cc .cpp .ptx");
+}
+
+static uint64_t length_to_keep(struct reader head, const struct tar_entry *entry)
+{
+    uint64_t size = entry->size;
+    if (is_compilers_input(entry->path))
+        return MIN(size, MIN_KEPT);
 
     bool is_loader_cache =
         reader_starts_with(head, "glibc-ld.so.cache") || reader_starts_with(head, "ld.so-1.7.0");
@@ -137,7 +147,7 @@ void excerpt_keep(struct tar *tar, struct tar_entry *entry, struct spool *spool)
     if (is_program_or_library(head))
         copy_without_gpu_code(tar, spool, entry->size);
     else
-        copy(tar, spool, length_to_keep(head, entry->size));
+        copy(tar, spool, length_to_keep(head, entry));
 
     entry->has_extent = true;
     entry->extent =

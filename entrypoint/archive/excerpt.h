@@ -2,7 +2,8 @@
  * only when every layer has been read, so this goes by what a verdict could read of each:
  *
  *   a program or library   everything but its GPU code, of which the headers say all that is asked
- *   text                   everything, if it is no larger than a script or a package's record can be
+ *   C++ and CUDA sources   their first bytes
+ *   other text             everything, if it is no larger than a script or a package's record can be
  *   the loader's cache     everything
  *   anything else          its first bytes, which show what it is not */
 #pragma once

@@ -347,7 +347,8 @@ def test_data_and_gpu_code_take_no_room(base, cudart, image):
     code_header = struct.pack("<HHIQ", 2, 0x0101, 64, len(noise)).ljust(64, b"\0")
     container = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(code_header) + len(noise)) + code_header + noise
     upper = layer(file("app/weights.pt", noise), file("app/data.csv", b"1,2\n" * (3 << 20)))
-    saved = Saved([base, upper, layer(file(LIBRARY, cudart + container))])
+    sources = layer(file("app/kernels.cu", b"int a;\n" * (1 << 20)))
+    saved = Saved([base, upper, sources, layer(file(LIBRARY, cudart + container))])
     in_a_container(image, oci_files(saved, compression="zstd"), 6 << 20).exits(0)
 
 
