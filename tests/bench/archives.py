@@ -1,4 +1,4 @@
-"""Times `--archive` on an image of the full vLLM environment. It needs about 15 GB of room in the cache."""
+"""Times `--archive` on an image of the full vLLM environment. It needs about 30 GB of room in the cache."""
 
 import json
 import os
@@ -30,10 +30,12 @@ def layout_of(layer, folder, kind):
     return folder
 
 
-def timed(command):
-    start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start
+def timed(command, path):
+    os.sync()
+    with open(path, "wb") as output:
+        start = time.perf_counter()
+        subprocess.run(command, stdout=output, check=True)
+        return time.perf_counter() - start
 
 
 def judge(layout):
@@ -62,9 +64,15 @@ def main(folder):
             subprocess.run([*compress, "-c", plain], stdout=output, check=True)
 
         layout = layout_of(layer, folder / name, f"layer.v1.tar+{name}")
-        theirs = timed([name, "-dc", layer])
+        to_nowhere = timed([name, "-dc", layer], os.devnull)
+        to_a_file = timed([name, "-dc", layer], folder / "unpacked")
+        (folder / "unpacked").unlink()
+
+        os.sync()
         ours, costs = judge(layout)
-        print(f"{name}: {ours:.1f} s against {theirs:.1f} s, ratio {ours / theirs:.2f}, {costs}", flush=True)
+        print(f"{name}: {ours:.1f} s, {costs}")
+        print(f"  against {name} -d to a file, {to_a_file:.1f} s: {ours / to_a_file:.2f}")
+        print(f"  against {name} -d to nowhere, {to_nowhere:.1f} s: {ours / to_nowhere:.2f}", flush=True)
 
         layer.unlink()
         shutil.rmtree(layout)
