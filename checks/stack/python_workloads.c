@@ -264,7 +264,8 @@ static bool describe(const struct planned_package *package)
         workload_find_libraries(workload);
     find_missing_tools(package);
 
-    return is_known || workload->problems.count || workload->libraries.count || workload->tools.count;
+    return is_known || workload->problems.count || workload->libraries.count || workload->tools.count ||
+           workload_awaits_host(workload);
 }
 
 workload_vec python_workloads(const struct python_job *job)

@@ -12,10 +12,9 @@ static bool has_failed(const struct rehearsed_step *step)
 static bool awaits_driver(const struct stack *stack, const struct rehearsed_step *step)
 {
     vec_each (workload, &stack->workloads)
-        if (failure_involves(step, (*workload)->name) && !(*workload)->framework)
-            vec_each (object, &(*workload)->objects)
-                if ((*object)->awaited.count)
-                    return true;
+        if (failure_involves(step, (*workload)->name) && !(*workload)->framework &&
+            workload_awaits_host(*workload))
+            return true;
     return false;
 }
 
