@@ -5,7 +5,7 @@
 $(BUILD)/python-reader: tests/python/reader.c $(LIBRARY_OBJECTS)
 	$(CC) $(LANGUAGE) -g -O1 $(SANITIZERS) -o $@ $^ $(LIBRARIES)
 
-test-slow: $(BUILD)/python-reader
+test-slow coverage: $(BUILD)/python-reader
 
 # It fetches several gigabytes and imports every package twice, so CI does not run it.
 sweep-vllm: $(BUILD)/cudagate $(BUILD)/python-reader $(TOOLS)/.ready

@@ -132,6 +132,27 @@ def test_a_gpu_that_fails_with_every_partner_is_one_finding(make_node):
     assert result.finding("nccl-test-failed")["gpus"] == [2]
 
 
+def test_peer_to_peer_is_not_tried_again_where_the_job_has_turned_it_off(make_node):
+    node = make_node(2)
+    node.env["NCCL_P2P_DISABLE"] = "1"
+    node.fault("ncclAllReduce@1=wrong")
+    assert "NCCL_P2P_DISABLE" not in node.judge("check").exits(102, "nccl-test-failed").stdout
+
+
+@pytest.mark.parametrize("seconds", [5, 7])
+def test_a_diagnosis_that_the_deadline_cuts_short_keeps_the_first_failure(make_node, seconds):
+    """Each attempt takes two seconds: the test, its repetition, one without P2P, and then the pairs."""
+    node = make_node(3)
+    node.fault("ncclCommInitRank=sleep 2000;link_0_2=wrong")
+    result = node.judge("check", f"--timeout={seconds}.5s")
+    assert result.code == 102 and "nccl-p2p-broken" not in result.ids, result
+    result.says("wrong values")
+
+
+def test_a_required_test_needs_two_gpus(node):
+    node.judge("check", *REQUIRED).exits(93, "gpu-count").says("needs 2 GPUs")
+
+
 def test_broken_peer_to_peer_points_to_the_iommu(make_node):
     node = make_node(4)
     node.fault("p2p=wrong")

@@ -1,0 +1,148 @@
+"""Which pip command each kind of fault gets. tests/frameworks applies such commands to the real packages."""
+
+import pytest
+
+from support.made_up_python import SITE, WHEELS, with_pytorch
+
+JOB = ["python", "/app/train.py"]
+UNDEFINED = "extern int at_new; int *PyInit_ops = &at_new;"
+NCCL, CUDNN = "nvidia/all/lib/libnccl.so.2", "nvidia/all/lib/libcudnn.so.9"
+
+
+def record(image, name, version, *files, requires=()):
+    folder = f"{SITE}/{name}-{version}.dist-info"
+    image.write(f"{folder}/METADATA", f"Name: {name}\n" + "".join(f"Requires-Dist: {each}\n" for each in requires))
+    image.write(f"{folder}/RECORD", "".join(f"{file},,\n" for file in files))
+
+
+def package(image, name, version="1.0", requires=(), files=()):
+    image.write(f"{SITE}/{name}/__init__.py", "")
+    record(image, name, version, f"{name}/__init__.py", *files, requires=requires)
+
+
+def links_an_absent_library(image, path, library):
+    image.library(f"/build/{library}")
+    image.library(f"{SITE}/{path}", f"int PyInit_{path.split('/')[-1].split('.')[0]};", f"/build/{library}")
+
+
+def judge(image, source, *settings):
+    image.write(JOB[1], source + "\n")
+    return image.judge("image", *(f"--set={each}" for each in ("smoke.imports=false", *settings)), job=JOB)
+
+
+def pip_commands(result, finding):
+    return [" ".join(words) for words in result.finding(finding).get("fix_pip") or []]
+
+
+@pytest.fixture
+def venv(image):
+    with_pytorch(image)
+    package(image, "torch", "2.5.1", requires=["nvidia-cudnn-cu12==9.1.0.70", "nvidia-nccl-cu12==2.21.5"])
+    return image
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "version", "requires", "commands"),
+    [
+        ("torchvision", "_C.so", "0.21.0", ["torch==2.6.0"], ["install torch==2.5.1 torchvision"]),
+        ("torchvision", "_C.so", "0.20.1", ["torch==2.5.1"], []),
+        ("torchaudio", "lib/libtorchaudio.so", "2.9.0", [], ["install torch==2.5.1 torchaudio==2.5.1"]),
+        ("torchaudio", "lib/libtorchaudio.so", "2.5.1", [], []),
+    ],
+)
+def test_an_extension_for_another_pytorch(venv, name, module, version, requires, commands):
+    package(venv, name, version, requires)
+    venv.library(f"{SITE}/{name}/{module}", UNDEFINED)
+
+    assert pip_commands(judge(venv, f"import {name}"), "symbol-undefined") == commands
+
+
+def test_an_extension_for_another_cuda(venv):
+    package(venv, "torchvision", "0.24.0", ["torch==2.9.0"])
+    links_an_absent_library(venv, "torchvision/_C.so", "libcudart.so.13")
+
+    result = judge(venv, "import torchvision").says("torchvision 0.24.0 requires torch==2.9.0")
+    assert pip_commands(result, "library-missing") == ["install torch==2.5.1 torchvision"]
+
+
+def test_a_wheel_of_nvidias_that_is_older_than_the_pin(venv):
+    record(venv, "nvidia_nccl_cu12", "2.18.1", NCCL)
+    source = "extern int ncclCommRegister; int *uses = &ncclCommRegister;"
+    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{SITE}/torch/lib/libtorch_cpu.so"]
+    venv.library(f"{SITE}/torch/lib/libtorch_python.so", source, *needs, rpath=f"$ORIGIN:{WHEELS}")
+
+    result = judge(venv, "import torch").exits(81, "symbol-undefined").says("2.18.1 is installed")
+    assert pip_commands(result, "symbol-undefined") == ["install nvidia-nccl-cu12==2.21.5"]
+
+
+def test_lost_files_are_evidence_of_the_failure_that_they_cause(venv):
+    record(venv, "nvidia_nccl_cu12", "2.21.5", NCCL)
+    venv.path(f"{SITE}/{NCCL}").unlink()
+
+    result = judge(venv, "import torch").exits(81, "library-missing").says("its libnccl.so.2 is gone")
+    assert pip_commands(result, "library-missing") == ["install --force-reinstall --no-deps nvidia-nccl-cu12==2.21.5"]
+
+
+def test_many_wheels_that_lost_files_are_mended_together(venv):
+    names = ["cufft", "curand", "cusolver", "cusparse", "nvjitlink"]
+    for name in names:
+        record(venv, f"nvidia_{name}_cu12", "1.0", f"nvidia/{name}/lib/lib{name}.so.1")
+
+    result = judge(venv, "import torch").exits(0, "wheel-files-missing").says("2 more wheels")
+    [command] = pip_commands(result, "wheel-files-missing")
+    assert all(f"nvidia-{name}-cu12==1.0" in command for name in names)
+
+
+@pytest.mark.parametrize("other", ["nvidia_cudnn_cu11", "nvidia_cudnn_cu13"])
+def test_of_two_wheels_with_one_file_the_frameworks_is_kept(venv, other):
+    record(venv, "nvidia_cudnn_cu12", "9.1.0.70", CUDNN)
+    record(venv, other, "9.13.0.50", CUDNN)
+
+    uninstall, install = pip_commands(judge(venv, "import torch").exits(0, "wheel-overlap"), "wheel-overlap")
+    assert other.replace("_", "-") in uninstall and install.endswith("nvidia-cudnn-cu12==9.1.0.70")
+
+
+def test_two_wheels_with_one_file_are_evidence_of_the_failure_that_they_cause(venv):
+    record(venv, "nvidia_nccl_cu12", "2.21.5", NCCL)
+    record(venv, "nvidia_nccl_cu11", "2.14.3", NCCL)
+    source = "extern int ncclCommRegister; int *uses = &ncclCommRegister;"
+    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{SITE}/torch/lib/libtorch_cpu.so"]
+    venv.library(f"{SITE}/torch/lib/libtorch_python.so", source, *needs, rpath=f"$ORIGIN:{WHEELS}")
+
+    result = judge(venv, "import torch").exits(81, "symbol-undefined").says("both own libnccl.so.2")
+    assert pip_commands(result, "symbol-undefined")[-1].endswith("nvidia-nccl-cu12==2.21.5")
+
+
+@pytest.mark.parametrize(
+    ("wheels", "headless"),
+    [
+        (["opencv_python"], "opencv-python-headless==4.10"),
+        (["opencv_python", "opencv_contrib_python"], "opencv-contrib-python-headless==4.10"),
+        (["opencv_python_headless"], None),
+    ],
+)
+def test_opencv_without_a_display(venv, wheels, headless):
+    venv.write(f"{SITE}/cv2/__init__.py", "")
+    links_an_absent_library(venv, "cv2/cv2.abi3.so", "libGL.so.1")
+    for wheel in wheels:
+        record(venv, wheel, "4.10", "cv2/__init__.py", "cv2/cv2.abi3.so")
+
+    result = judge(venv, "import torch, cv2").says("apt-get install libgl1")
+    assert pip_commands(result, "library-missing")[1:] == ([f"install --no-deps {headless}"] if headless else [])
+
+
+@pytest.mark.parametrize(("cudnn", "commands"), [("9.1.0.70", ["install ctranslate2>=4.6,<5"]), ("8.9.2.26", [])])
+def test_a_release_that_suits_the_images_cuda(venv, cudnn, commands):
+    record(venv, "nvidia_cudnn_cu12", cudnn, CUDNN)
+    package(venv, "ctranslate2", "3.24.0")
+    links_an_absent_library(venv, "ctranslate2/_ext.cpython-311.so", "libcublas.so.11")
+
+    assert pip_commands(judge(venv, "import ctranslate2"), "library-missing") == commands
+
+
+def test_bitsandbytes_without_a_build_for_this_cuda(venv):
+    package(venv, "bitsandbytes")
+    venv.library(f"{SITE}/bitsandbytes/libbitsandbytes_cuda121.so")
+
+    result = judge(venv, "import bitsandbytes")
+    assert pip_commands(result, "library-missing") == ["install --upgrade bitsandbytes torch==2.5.1"]
