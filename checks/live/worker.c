@@ -16,6 +16,10 @@
 /* So that a worker that floods us can neither hold off the deadline nor fill our memory. */
 enum { MAX_READS_AT_ONCE = 256, MAX_LINES_TRACED = 20000 };
 
+/* A worker that hangs in the driver never stops, so the wait is short. */
+static const double seconds_to_stop = 0.1;
+enum { STOP_POLL_MICROSECONDS = 200 };
+
 static void close_once(int *fd)
 {
     if (*fd >= 0)
@@ -282,6 +286,16 @@ void worker_advance(struct worker *worker)
     advance_queue(worker);
 }
 
+/* A rank that ran on could make a file after we had listed those that it holds. */
+static void freeze(const struct worker *worker)
+{
+    double until = clock_now() + seconds_to_stop;
+
+    (void)kill(worker->pid, SIGSTOP);
+    while (!has_event(worker, WSTOPPED | WEXITED | WNOWAIT) && clock_now() < until)
+        (void)usleep(STOP_POLL_MICROSECONDS);
+}
+
 void worker_abandon(struct worker *worker, enum outcome outcome)
 {
     struct step *step = worker_busy_with(worker);
@@ -293,6 +307,8 @@ void worker_abandon(struct worker *worker, enum outcome outcome)
         worker->has_hung = true;
 
     if (worker->pid) {
+        if (step && step->command >= WIRE_NCCL_JOIN && step->command <= WIRE_NCCL_LEAVE)
+            freeze(worker);
         shared_files_note(worker->pid, &worker->shared_files);
         (void)kill(-worker->pid, SIGKILL);
         (void)kill(worker->pid, SIGKILL);

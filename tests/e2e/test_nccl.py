@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 
 import pytest
 
@@ -44,6 +45,15 @@ def test_failures(make_node, fault, code, finding, words):
     timeout = "5s" if finding == "deadline-passed" else "60s"
     node.judge("check", *REQUIRED, f"--timeout={timeout}").exits(code, finding).says(words)
     assert os.listdir(node.path("/tmp")) == []
+
+
+def test_a_rank_that_is_killed_while_it_makes_files_leaves_none(make_node):
+    node = make_node(2)
+    node.fault("many_files=1")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        node.mounts += ["--bind", folder, "/dev/shm"]
+        node.judge("check", *REQUIRED, "--timeout=5s").says("ncclCommInitRank")
+        assert os.listdir(folder) == []
 
 
 def test_settings_that_rule_nccl_out(make_node):

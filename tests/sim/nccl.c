@@ -9,6 +9,11 @@
  *   link_2_5       on GPU 2, if GPU 5 takes part
  *   network        if a rank on another node takes part
  *   network_NAME   if a rank on the node NAME takes part
+ *
+ * And these, as a rank joins:
+ *
+ *   shared_file    once it has mapped its file in /dev/shm
+ *   many_files     the same; with any status, it goes on making such files
  */
 #include "sim.h"
 
@@ -125,6 +130,25 @@ static ncclResult_t load_network(void)
     return ncclSuccess;
 }
 
+/* The real one makes and removes many such files as it connects. This holds one or two at any moment. */
+static _Noreturn void make_files_for_ever(void)
+{
+    char held[PATH_MAX] = "";
+    int held_fd = -1;
+
+    for (unsigned long count = 0;; count++) {
+        char next[PATH_MAX];
+        snprintf(next, sizeof next, "/dev/shm/nccl-%d-%lu", getpid(), count);
+        int next_fd = open(next, O_RDWR | O_CREAT, 0600);
+
+        unlink(held);
+        if (held_fd >= 0)
+            close(held_fd);
+        memcpy(held, next, sizeof held);
+        held_fd = next_fd;
+    }
+}
+
 static ncclResult_t map_exchange(ncclComm_t comm, const ncclUniqueId *id)
 {
     uint64_t number;
@@ -141,6 +165,8 @@ static ncclResult_t map_exchange(ncclComm_t comm, const ncclUniqueId *id)
     comm->exchange = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     fault_status("shared_file", sim_gpu());
+    if (fault_status("many_files", sim_gpu()))
+        make_files_for_ever();
     return ncclSuccess;
 }
 
