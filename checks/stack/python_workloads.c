@@ -265,7 +265,7 @@ static bool describe(const struct planned_package *package)
     find_missing_tools(package);
 
     return is_known || workload->problems.count || workload->libraries.count || workload->tools.count ||
-           workload_awaits_host(workload);
+           objects_await_host(&workload->objects);
 }
 
 workload_vec python_workloads(const struct python_job *job)

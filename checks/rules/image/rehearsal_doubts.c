@@ -13,7 +13,7 @@ static bool awaits_driver(const struct stack *stack, const struct rehearsed_step
 {
     vec_each (workload, &stack->workloads)
         if (failure_involves(step, (*workload)->name) && !(*workload)->framework &&
-            workload_awaits_host(*workload))
+            objects_await_host(&(*workload)->objects))
             return true;
     return false;
 }

@@ -14,14 +14,6 @@ const struct library *workload_library(const struct workload *workload, const ch
     return NULL;
 }
 
-bool workload_awaits_host(const struct workload *workload)
-{
-    vec_each (object, &workload->objects)
-        if ((*object)->awaited.count)
-            return true;
-    return false;
-}
-
 /* With no runtime, the other libraries tell which one they were built for. */
 static struct version cuda_of_other_libraries(const struct workload *workload)
 {

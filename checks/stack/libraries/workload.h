@@ -97,8 +97,6 @@ void workload_read_device_code(struct workload *workload, enum code_extent exten
 
 const struct library *workload_library(const struct workload *workload, const char *name);
 /* The CUDA runtime that it needs a driver for. */
-/* Whether one of its files needs a library that the host has yet to supply. */
-bool workload_awaits_host(const struct workload *workload);
 struct version workload_cuda(const struct workload *workload);
 /* Whether PROCESS holds device code, or needs a CUDA library. */
 bool process_uses_cuda(const struct process *process);

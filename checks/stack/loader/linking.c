@@ -164,14 +164,6 @@ static void report_unresolved(struct process *process, const struct object *obje
         vec_push(&process->problems, at_call);
 }
 
-static bool awaits_the_driver(const struct process *process)
-{
-    vec_each (object, &process->objects)
-        if ((*object)->awaited.count)
-            return true;
-    return false;
-}
-
 static import_vec without_driver_symbols(const import_vec *imports)
 {
     import_vec kept = {0};
@@ -230,7 +222,7 @@ void linking_check_symbols(struct process *process, size_t first, const object_v
     for (size_t i = 0; i < count; i++) {
         import_vec unresolved = lookups.unresolved[i];
 
-        if (unresolved.count && awaits_the_driver(process))
+        if (unresolved.count && objects_await_host(&process->objects))
             unresolved = without_driver_symbols(&unresolved);
         if (unresolved.count)
             report_unresolved(process, process->objects.items[first + i], &unresolved, binding);

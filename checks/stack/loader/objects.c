@@ -142,3 +142,11 @@ bool library_comes_from_host(const char *name)
            text_is_one_of(name,
                           "libcuda.so.1 libcuda.so libnvcuvid.so.1 libnvoptix.so.1 libcudadebugger.so.1");
 }
+
+bool objects_await_host(const object_vec *objects)
+{
+    vec_each (object, objects)
+        if ((*object)->awaited.count)
+            return true;
+    return false;
+}

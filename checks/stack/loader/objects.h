@@ -133,3 +133,6 @@ const char *object_soname(const struct object *object);
 const char *candidate_route_text(const struct candidate *candidate);
 /* Whether the container runtime mounts this library from the host. */
 bool library_comes_from_host(const char *name);
+
+/* Whether one of OBJECTS needs a library that the host has yet to supply. */
+bool objects_await_host(const object_vec *objects);
