@@ -6,6 +6,7 @@ import io
 import json
 import subprocess
 import tarfile
+import tempfile
 from dataclasses import dataclass, field
 
 from .image import BINARY, TRAIN, execute
@@ -48,7 +49,10 @@ def output_of(*command, stdin=b""):
 
 
 def gnu_tar(folder, *options):
-    return output_of("tar", "-C", folder, *options, "-c", ".")
+    """Of a copy, because other tests add hard links to an image's files, and tar takes that for a change."""
+    with tempfile.TemporaryDirectory() as copy:
+        output_of("cp", "-a", f"{folder}/.", copy)
+        return output_of("tar", "-C", copy, *options, "-c", ".")
 
 
 COMPRESSORS = {
