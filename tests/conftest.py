@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support.cluster import cluster_of
 from support.image import ROOT, Image
 from support.packages import CACHE, used_folders
 
@@ -71,3 +72,15 @@ def pytest_runtest_makereport():
     if report.skipped:
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture
+def pair(image):
+    with cluster_of(image, 2) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def trio(image):
+    with cluster_of(image, 3) as cluster:
+        yield cluster

@@ -8,18 +8,6 @@ OTHER = "other-node-failed"
 WRONG_CUDA = ("--set", "cuda=11")
 
 
-@pytest.fixture
-def pair(image):
-    with cluster_of(image, 2) as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def trio(image):
-    with cluster_of(image, 3) as cluster:
-        yield cluster
-
-
 def verdicts(result):
     return [(node["rank"], node["hostname"], node["exit_code"], node["finding"]) for node in result.report["nodes"]]
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.cluster import cluster_of, exit_as, results
+from support.cluster import exit_as, results
 
 CALL = """
 import socket, sys
@@ -17,12 +17,6 @@ try:
 except ConnectionError:
     pass
 """
-
-
-@pytest.fixture
-def pair(image):
-    with cluster_of(image, 2) as cluster:
-        yield cluster
 
 
 def listening_leader(cluster):

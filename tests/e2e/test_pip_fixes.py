@@ -2,10 +2,8 @@
 
 import pytest
 
-from support.made_up_python import SITE, WHEELS, with_pytorch
+from support.made_up_python import SITE, UNDEFINED, WHEELS, judge, module_that_lacks, with_pytorch
 
-JOB = ["python", "/app/train.py"]
-UNDEFINED = "extern int at_new; int *PyInit_ops = &at_new;"
 NCCL, CUDNN = "nvidia/all/lib/libnccl.so.2", "nvidia/all/lib/libcudnn.so.9"
 
 
@@ -15,19 +13,15 @@ def record(image, name, version, *files, requires=()):
     image.write(f"{folder}/RECORD", "".join(f"{file},,\n" for file in files))
 
 
-def package(image, name, version="1.0", requires=(), files=()):
+def package(image, name, version="1.0", requires=()):
     image.write(f"{SITE}/{name}/__init__.py", "")
-    record(image, name, version, f"{name}/__init__.py", *files, requires=requires)
+    record(image, name, version, f"{name}/__init__.py", requires=requires)
 
 
-def links_an_absent_library(image, path, library):
-    image.library(f"/build/{library}")
-    image.library(f"{SITE}/{path}", f"int PyInit_{path.split('/')[-1].split('.')[0]};", f"/build/{library}")
-
-
-def judge(image, source, *settings):
-    image.write(JOB[1], source + "\n")
-    return image.judge("image", *(f"--set={each}" for each in ("smoke.imports=false", *settings)), job=JOB)
+def pytorch_wants_a_newer_nccl(image):
+    source = "extern int ncclCommRegister; int *uses = &ncclCommRegister;"
+    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{SITE}/torch/lib/libtorch_cpu.so"]
+    image.library(f"{SITE}/torch/lib/libtorch_python.so", source, *needs, rpath=f"$ORIGIN:{WHEELS}")
 
 
 def pip_commands(result, finding):
@@ -59,7 +53,7 @@ def test_an_extension_for_another_pytorch(venv, name, module, version, requires,
 
 def test_an_extension_for_another_cuda(venv):
     package(venv, "torchvision", "0.24.0", ["torch==2.9.0"])
-    links_an_absent_library(venv, "torchvision/_C.so", "libcudart.so.13")
+    module_that_lacks(venv, "torchvision/_C.so", "libcudart.so.13")
 
     result = judge(venv, "import torchvision").says("torchvision 0.24.0 requires torch==2.9.0")
     assert pip_commands(result, "library-missing") == ["install torch==2.5.1 torchvision"]
@@ -67,9 +61,7 @@ def test_an_extension_for_another_cuda(venv):
 
 def test_a_wheel_of_nvidias_that_is_older_than_the_pin(venv):
     record(venv, "nvidia_nccl_cu12", "2.18.1", NCCL)
-    source = "extern int ncclCommRegister; int *uses = &ncclCommRegister;"
-    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{SITE}/torch/lib/libtorch_cpu.so"]
-    venv.library(f"{SITE}/torch/lib/libtorch_python.so", source, *needs, rpath=f"$ORIGIN:{WHEELS}")
+    pytorch_wants_a_newer_nccl(venv)
 
     result = judge(venv, "import torch").exits(81, "symbol-undefined").says("2.18.1 is installed")
     assert pip_commands(result, "symbol-undefined") == ["install nvidia-nccl-cu12==2.21.5"]
@@ -105,9 +97,7 @@ def test_of_two_wheels_with_one_file_the_frameworks_is_kept(venv, other):
 def test_two_wheels_with_one_file_are_evidence_of_the_failure_that_they_cause(venv):
     record(venv, "nvidia_nccl_cu12", "2.21.5", NCCL)
     record(venv, "nvidia_nccl_cu11", "2.14.3", NCCL)
-    source = "extern int ncclCommRegister; int *uses = &ncclCommRegister;"
-    needs = [f"{WHEELS}/libcudnn.so.9", f"{WHEELS}/libnccl.so.2", f"{SITE}/torch/lib/libtorch_cpu.so"]
-    venv.library(f"{SITE}/torch/lib/libtorch_python.so", source, *needs, rpath=f"$ORIGIN:{WHEELS}")
+    pytorch_wants_a_newer_nccl(venv)
 
     result = judge(venv, "import torch").exits(81, "symbol-undefined").says("both own libnccl.so.2")
     assert pip_commands(result, "symbol-undefined")[-1].endswith("nvidia-nccl-cu12==2.21.5")
@@ -123,7 +113,7 @@ def test_two_wheels_with_one_file_are_evidence_of_the_failure_that_they_cause(ve
 )
 def test_opencv_without_a_display(venv, wheels, headless):
     venv.write(f"{SITE}/cv2/__init__.py", "")
-    links_an_absent_library(venv, "cv2/cv2.abi3.so", "libGL.so.1")
+    module_that_lacks(venv, "cv2/cv2.abi3.so", "libGL.so.1")
     for wheel in wheels:
         record(venv, wheel, "4.10", "cv2/__init__.py", "cv2/cv2.abi3.so")
 
@@ -135,7 +125,7 @@ def test_opencv_without_a_display(venv, wheels, headless):
 def test_a_release_that_suits_the_images_cuda(venv, cudnn, commands):
     record(venv, "nvidia_cudnn_cu12", cudnn, CUDNN)
     package(venv, "ctranslate2", "3.24.0")
-    links_an_absent_library(venv, "ctranslate2/_ext.cpython-311.so", "libcublas.so.11")
+    module_that_lacks(venv, "ctranslate2/_ext.cpython-311.so", "libcublas.so.11")
 
     assert pip_commands(judge(venv, "import ctranslate2"), "library-missing") == commands
 

@@ -3,10 +3,18 @@
 import pytest
 
 from support.image import LIBDIR, SIM, STACK, TRAIN
-from support.made_up_python import SITE, VENV, WHEELS, jax, pytorch, virtual_environment, with_pytorch
-
-JOB = ["python", "/app/train.py"]
-UNDEFINED = "extern int at_new; int *PyInit_ops = &at_new;"
+from support.made_up_python import (
+    SITE,
+    UNDEFINED,
+    VENV,
+    WHEELS,
+    jax,
+    judge,
+    module_that_lacks,
+    pytorch,
+    virtual_environment,
+    with_pytorch,
+)
 
 
 @pytest.fixture
@@ -15,12 +23,6 @@ def venv(image):
     for module in ("os", "ctypes"):
         image.write(f"/usr/lib/python3.11/{module}.py", "")
     return image
-
-
-def judge(image, source, *settings, verb="image"):
-    image.write(JOB[1], source + "\n")
-    options = [f"--set={setting}" for setting in ("smoke.imports=false", *settings)]
-    return image.judge(verb, *options, job=JOB)
 
 
 def workloads(result):
@@ -32,11 +34,6 @@ def package(image, name, *requirements):
     image.write(f"{SITE}/{name}-1.0.dist-info/top_level.txt", f"{name}\n")
     metadata = "".join(f"\nRequires-Dist: {requirement}" for requirement in requirements)
     image.write(f"{SITE}/{name}-1.0.dist-info/METADATA", f"Name: {name}{metadata}\n")
-
-
-def module_that_lacks(image, path, library):
-    image.library(f"/build/{library}")
-    image.library(f"{SITE}/{path}", f"int PyInit_{path.split('/')[-1].split('.')[0]};", f"/build/{library}")
 
 
 def working_jax(image):

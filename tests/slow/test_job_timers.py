@@ -8,12 +8,6 @@ SHORT_STALL = ("--set", "smoke.nccl.stall_timeout=4s")
 SHORT_JOIN = ("--set", "smoke.nccl.join_timeout=3s")
 
 
-@pytest.fixture
-def trio(image):
-    with cluster_of(image, 3) as cluster:
-        yield cluster
-
-
 @pytest.mark.parametrize(
     ("options", "fault", "code", "finding"),
     [

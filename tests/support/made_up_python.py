@@ -5,6 +5,8 @@ from .image import SIM
 VENV = "/opt/venv"
 SITE = f"{VENV}/lib/python3.11/site-packages"
 WHEELS = f"{SITE}/nvidia/all/lib"
+JOB = ["python", "/app/train.py"]
+UNDEFINED = "extern int at_new; int *PyInit_ops = &at_new;"
 
 
 def interpreter(image, prefix="/usr", name="python3.11"):
@@ -45,3 +47,14 @@ def with_pytorch(image):
     pytorch(image)
     image.env["PATH"] = f"{VENV}/bin:/usr/bin"
     return image
+
+
+def judge(image, source, *settings, verb="image"):
+    image.write(JOB[1], source + "\n")
+    options = [f"--set={setting}" for setting in ("smoke.imports=false", *settings)]
+    return image.judge(verb, *options, job=JOB)
+
+
+def module_that_lacks(image, path, library):
+    image.library(f"/build/{library}")
+    image.library(f"{SITE}/{path}", f"int PyInit_{path.split('/')[-1].split('.')[0]};", f"/build/{library}")
