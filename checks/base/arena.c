@@ -65,8 +65,3 @@ void arena_release_to(struct arena_mark mark)
         free(block);
     }
 }
-
-void arena_release_all(void)
-{
-    arena_release_to((struct arena_mark){.newest = NULL});
-}

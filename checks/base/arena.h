@@ -21,4 +21,3 @@ struct arena_mark arena_mark(void);
 /* Frees all that was allocated since MARK. Nothing older may point to it: so no older vector, map or buffer
  * may have grown since, and no file may have been looked up under a root, which remembers its lookups. */
 void arena_release_to(struct arena_mark mark);
-void arena_release_all(void);

@@ -9,19 +9,12 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 const struct root own_root;
-
-/* A file that was looked up. Exactly one of the two is set. */
-struct location {
-    const char *disk_path;
-    const struct file_node *archived;
-};
 
 static bool fail_with(int code)
 {
@@ -46,23 +39,20 @@ static const struct file_node *find_node(const struct root *root, const char *pa
     return file_tree_resolve(file_tree_new(root->directory), path);
 }
 
-/* ACCESS is F_OK, or the permission that the root's user needs. */
-static bool locate(const struct root *root, const char *path, int access, struct location *location)
+/* ACCESS is F_OK, or the permission that the root's user needs. A file with no disk_path is in an archive. */
+static bool locate(const struct root *root, const char *path, int access, struct file_node *file)
 {
     assert(path);
 
     if (!root->directory) {
-        *location = (struct location){.disk_path = path};
+        *file = (struct file_node){.disk_path = path};
         return true;
     }
 
     const struct file_node *node = find_node(root, path);
     if (!node || (access != F_OK && !file_tree_permits(root->user, node, access)))
         return false;
-    if (node->disk_path)
-        *location = (struct location){.disk_path = node->disk_path};
-    else
-        *location = (struct location){.archived = node};
+    *file = *node;
     return true;
 }
 
@@ -81,12 +71,11 @@ const char *file_real_path(const struct root *root, const char *path)
     return text_slice(resolved, strlen(resolved));
 }
 
-static bool read_status(struct location location, struct stat *status)
+static bool read_status(const struct file_node *node, struct stat *status)
 {
-    if (location.disk_path)
-        return stat(location.disk_path, status) == 0;
+    if (node->disk_path)
+        return stat(node->disk_path, status) == 0;
 
-    const struct file_node *node = location.archived;
     *status = (struct stat){
         .st_mode = node->mode,
         .st_uid = node->owner,
@@ -100,73 +89,27 @@ static bool read_status(struct location location, struct stat *status)
 
 bool file_stat(const struct root *root, const char *path, struct stat *status)
 {
-    struct location location;
-    return locate(root, path, F_OK, &location) && read_status(location, status);
-}
-
-static bool locate_regular_file(const struct root *root, const char *path, struct stat *status,
-                                struct location *location)
-{
-    if (!locate(root, path, R_OK, location) || !read_status(*location, status))
-        return false;
-    if (S_ISDIR(status->st_mode))
-        return fail_with(EISDIR);
-    if (!S_ISREG(status->st_mode))
-        return fail_with(EINVAL);
-    return true;
-}
-
-static int open_on_disk(const char *path)
-{
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct file_node file;
+    return locate(root, path, F_OK, &file) && read_status(&file, status);
 }
 
 bool file_open_extent(const struct root *root, const char *path, struct stat *status,
                       struct file_extent *extent)
 {
-    struct location location;
-    if (!locate_regular_file(root, path, status, &location))
+    struct file_node file;
+    if (!locate(root, path, R_OK, &file) || !read_status(&file, status))
         return false;
+    if (!S_ISREG(status->st_mode))
+        return fail_with(S_ISDIR(status->st_mode) ? EISDIR : EINVAL);
 
-    if (location.disk_path) {
-        *extent =
-            (struct file_extent){.fd = open_on_disk(location.disk_path), .size = (uint64_t)status->st_size};
+    if (file.disk_path) {
+        *extent = (struct file_extent){.size = (uint64_t)status->st_size};
+        extent->fd = open(file.disk_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     } else {
-        *extent = location.archived->extent;
+        *extent = file.extent;
         extent->fd = fcntl(extent->fd, F_DUPFD_CLOEXEC, 0);
     }
     return extent->fd >= 0;
-}
-
-static int copy_into_memory(const struct file_node *node)
-{
-    if (node->extent.size < node->size) {
-        errno = ENODATA;
-        return -1;
-    }
-
-    int copy = memfd_create("archived file", MFD_CLOEXEC);
-    if (copy < 0)
-        return -1;
-
-    off_t offset = (off_t)node->extent.offset;
-    ssize_t copied = sendfile(copy, node->extent.fd, &offset, node->size);
-    if (copied != (ssize_t)node->size || lseek(copy, 0, SEEK_SET) != 0) {
-        (void)close(copy);
-        errno = EIO;
-        return -1;
-    }
-    return copy;
-}
-
-int file_open(const struct root *root, const char *path, struct stat *status)
-{
-    struct location location;
-    if (!locate_regular_file(root, path, status, &location))
-        return -1;
-    if (location.disk_path)
-        return open_on_disk(location.disk_path);
-    return copy_into_memory(location.archived);
 }
 
 bool file_exists(const struct root *root, const char *path)
@@ -188,64 +131,53 @@ bool file_is_executable(const struct root *root, const char *path)
         return false;
 
     /* In an image that is judged from outside, our own permissions say nothing about the job's. */
-    struct location location;
+    struct file_node file;
     if (root->directory)
-        return status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) && locate(root, path, X_OK, &location);
+        return status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) && locate(root, path, X_OK, &file);
     return access(path, X_OK) == 0;
 }
 
-char *file_read_descriptor(int fd, size_t limit, size_t *length)
+static bool read_up_to(struct file_extent extent, size_t limit, struct buffer *content)
 {
-    struct buffer content = {0};
     char chunk[32 * KIB];
-    while (content.length < limit) {
-        ssize_t got = read(fd, chunk, MIN(sizeof chunk, limit - content.length));
-        if (got < 0 && errno != EINTR)
-            return NULL;
-        if (got == 0)
-            break;
-        if (got > 0)
-            buffer_append(&content, chunk, (size_t)got);
-    }
 
-    *length = content.length;
-    return buffer_text(&content);
+    while (content->length < limit) {
+        size_t wanted = MIN(sizeof chunk, limit - content->length);
+        ssize_t got = pread(extent.fd, chunk, wanted, (off_t)(extent.offset + content->length));
+        if (got == 0 || (got < 0 && errno != EINTR))
+            return got == 0;
+        if (got > 0)
+            buffer_append(content, chunk, (size_t)got);
+    }
+    return true;
 }
 
-static char *archived_head(const struct file_node *node, size_t limit)
+char *file_read(const struct root *root, const char *path, size_t limit, size_t *length)
 {
-    size_t wanted = MIN(limit, node->size);
-    size_t length = MIN(wanted, node->extent.size);
-    char *text = arena_alloc(length + 1);
-    if (pread(node->extent.fd, text, length, (off_t)node->extent.offset) != (ssize_t)length) {
-        errno = EIO;
+    struct stat status;
+    struct file_extent extent;
+    if (!file_open_extent(root, path, &status, &extent))
         return NULL;
-    }
 
-    /* Of a file that was kept only in part, the string is whole if it ends within that part. */
-    if (length < wanted && strlen(text) == length) {
-        errno = ENODATA;
-        return NULL;
-    }
-    return text;
+    /* A file on disk is read to its end, since those of /proc and /sys do not know their sizes. */
+    bool is_archived = root->tree && !root->tree->disk_path;
+    struct buffer content = {0};
+    bool was_read = read_up_to(extent, is_archived ? MIN(limit, extent.size) : limit, &content);
+    (void)close(extent.fd);
+
+    /* Of a file that an archive kept only in part, the string is whole if it ends within that part. */
+    char *text = buffer_text(&content);
+    if (extent.size < MIN(limit, (size_t)status.st_size) && strlen(text) == content.length)
+        was_read = fail_with(ENODATA);
+
+    *length = content.length;
+    return was_read ? text : NULL;
 }
 
 char *file_head(const struct root *root, const char *path, size_t limit)
 {
-    struct stat status;
-    struct location location;
-    if (!locate_regular_file(root, path, &status, &location))
-        return NULL;
-    if (!location.disk_path)
-        return archived_head(location.archived, limit);
-
-    int fd = open_on_disk(location.disk_path);
-    if (fd < 0)
-        return NULL;
     size_t length;
-    char *text = file_read_descriptor(fd, limit, &length);
-    (void)close(fd);
-    return text;
+    return file_read(root, path, limit, &length);
 }
 
 char *file_text(const struct root *root, const char *path)
@@ -281,7 +213,7 @@ static string_vec list_in_archive(const struct file_node *directory, const char 
     add_if_matching(&names, ".", pattern);
     add_if_matching(&names, "..", pattern);
     const struct map *children = &directory->children;
-    for (struct map_slot *child = map_next(children, NULL); child; child = map_next(children, child))
+    map_each (child, children)
         add_if_matching(&names, child->key, pattern);
     return names;
 }
@@ -289,14 +221,14 @@ static string_vec list_in_archive(const struct file_node *directory, const char 
 string_vec file_list(const struct root *root, const char *directory, const char *pattern)
 {
     string_vec names = {0};
-    struct location location;
-    if (!locate(root, directory, R_OK, &location))
+    struct file_node file;
+    if (!locate(root, directory, R_OK, &file))
         return names;
 
-    if (location.disk_path)
-        names = list_on_disk(location.disk_path, pattern);
+    if (file.disk_path)
+        names = list_on_disk(file.disk_path, pattern);
     else
-        names = list_in_archive(location.archived, pattern);
+        names = list_in_archive(&file, pattern);
     strings_sort(&names);
     return names;
 }
@@ -315,9 +247,8 @@ static string_vec without_aliases(const struct root *root, const string_vec *pat
             continue;
 
         const char *identity = text_format("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
-        if (!map_get(&seen, identity))
+        if (map_add(&seen, identity, *path))
             vec_push(&distinct, *path);
-        map_put(&seen, identity, &seen);
     }
     return distinct;
 }
@@ -347,10 +278,9 @@ static string_vec expand_name(const struct root *root, const string_vec *directo
 
 string_vec file_glob(const struct root *root, const char *directory, const char *pattern)
 {
-    string_vec paths = {0};
-    vec_push(&paths, directory);
-
+    string_vec paths = words_of(directory);
     string_vec components = text_words(pattern, "/");
+
     vec_each (component, &components) {
         if (strpbrk(*component, "*?["))
             paths = expand_wildcard(root, &paths, *component);
@@ -362,21 +292,21 @@ string_vec file_glob(const struct root *root, const char *directory, const char 
 
 const char *file_glob_first(const struct root *root, const char *directory, const char *pattern)
 {
-    string_vec paths = file_glob(root, directory, pattern);
-    if (!paths.count)
-        return NULL;
-    return paths.items[0];
+    return word_at(file_glob(root, directory, pattern), 0);
 }
 
 bool file_write_all(int fd, const void *data, size_t size)
 {
     for (const char *rest = data; size;) {
         ssize_t written = write(fd, rest, size);
-        if (written < 0 && errno != EINTR)
-            return false;
-        if (written > 0) {
+        if (written >= 0) {
             rest += written;
             size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            /* O_NONBLOCK may be shared with the job, so it must stay as it is. */
+            (void)poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
         }
     }
     return true;

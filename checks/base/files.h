@@ -30,16 +30,14 @@ bool file_stat(const struct root *root, const char *path, struct stat *status);
 /* For mapping and pread. The caller closes the extent's descriptor. */
 bool file_open_extent(const struct root *root, const char *path, struct stat *status,
                       struct file_extent *extent);
-/* For reading a small file from start to end. One in an archive is copied into memory. */
-int file_open(const struct root *root, const char *path, struct stat *status);
 
 bool file_exists(const struct root *root, const char *path);
 bool file_is_directory(const struct root *root, const char *path);
 bool file_is_executable(const struct root *root, const char *path);
 
-/* The first LIMIT bytes of what FD has left, with a NUL after them. */
-char *file_read_descriptor(int fd, size_t limit, size_t *length);
-/* The first LIMIT bytes as a string, or NULL. */
+/* The first LIMIT bytes, with a NUL after them, or NULL. */
+char *file_read(const struct root *root, const char *path, size_t limit, size_t *length);
+/* The same, as a string. */
 char *file_head(const struct root *root, const char *path, size_t limit);
 /* The first MiB, which holds all of any configuration or /proc file that we read. */
 char *file_text(const struct root *root, const char *path);
@@ -51,4 +49,5 @@ string_vec file_list(const struct root *root, const char *directory, const char 
 string_vec file_glob(const struct root *root, const char *directory, const char *pattern);
 const char *file_glob_first(const struct root *root, const char *directory, const char *pattern);
 
+/* It waits for room even if FD does not block. Sets errno when it fails. */
 bool file_write_all(int fd, const void *data, size_t size);

@@ -101,7 +101,7 @@ static const char *read_lines(const struct line_reader *reader, FILE *file)
 
 bool line_reader_read(struct line_reader *reader, const char *path, struct error *error)
 {
-    FILE *file = user_text_open(user_file_open(path));
+    FILE *file = user_text_open(path);
     if (!file)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
 

@@ -57,6 +57,14 @@ void map_put(struct map *map, const char *key, void *value)
     *slot = (struct map_slot){.key = key, .value = value};
 }
 
+bool map_add(struct map *map, const char *key, const void *value)
+{
+    bool is_new = !map_get(map, key);
+    if (is_new)
+        map_put(map, key, (void *)value);
+    return is_new;
+}
+
 struct map_slot *map_next(const struct map *map, const struct map_slot *previous)
 {
     size_t index = 0;

@@ -28,10 +28,8 @@ char *text_vformat(const char *format, va_list arguments)
 
 char *text_format(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_vformat(format, arguments);
-    va_end(arguments);
+    char *text;
+    FORMAT_INTO(text, format);
     return text;
 }
 
@@ -221,6 +219,32 @@ char *text_join(const string_vec *pieces, const char *separator)
     return buffer_text(&joined);
 }
 
+string_vec words_from(string_vec words, size_t first)
+{
+    if (first >= words.count)
+        return (string_vec){0};
+    return (string_vec){.items = words.items + first, .count = words.count - first};
+}
+
+string_vec words_of(const char *word)
+{
+    return (string_vec){.items = arena_copy(&word, sizeof word), .count = 1};
+}
+
+string_vec words_concat(string_vec first, string_vec second)
+{
+    string_vec all = words_from(first, 0);
+    vec_append(&all, &second);
+    return all;
+}
+
+const char *word_at(string_vec words, size_t index)
+{
+    if (index >= words.count)
+        return NULL;
+    return words.items[index];
+}
+
 bool strings_contain(const string_vec *strings, const char *text)
 {
     vec_each (string, strings)
@@ -263,10 +287,8 @@ void buffer_append(struct buffer *buffer, const char *data, size_t length)
 
 void buffer_format(struct buffer *buffer, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = text_vformat(format, arguments);
-    va_end(arguments);
+    const char *text;
+    FORMAT_INTO(text, format);
     buffer_append(buffer, text, strlen(text));
 }
 

@@ -12,6 +12,16 @@
 
 char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+/* In a function whose last parameters are FORMAT and `...`. */
+#define FORMAT_INTO(destination, format)                 \
+    do {                                                 \
+        va_list arguments;                               \
+        va_start(arguments, format);                     \
+        (destination) = text_vformat(format, arguments); \
+        va_end(arguments);                               \
+    } while (0)
+
 char *text_slice(const char *text, size_t length);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
@@ -48,6 +58,13 @@ string_vec text_split(const char *text, const char *separators);
 /* The same without the empty pieces. */
 string_vec text_words(const char *text, const char *separators);
 char *text_join(const string_vec *pieces, const char *separator);
+
+/* This shares the items of WORDS, and a push to the result copies them first. */
+string_vec words_from(string_vec words, size_t first);
+string_vec words_of(const char *word);
+string_vec words_concat(string_vec first, string_vec second);
+/* NULL past the end. */
+const char *word_at(string_vec words, size_t index);
 
 bool strings_contain(const string_vec *strings, const char *text);
 void strings_add_once(string_vec *strings, const char *text);

@@ -22,10 +22,8 @@ void trace(const char *format, ...)
     if (!is_enabled)
         return;
 
-    va_list arguments;
-    va_start(arguments, format);
-    const char *message = text_vformat(format, arguments);
-    va_end(arguments);
+    const char *message;
+    FORMAT_INTO(message, format);
 
     const char *line = text_format("cudagate: verbose: %s\n", escape_printable(message));
     (void)file_write_all(STDERR_FILENO, line, strlen(line));

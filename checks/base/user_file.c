@@ -98,12 +98,11 @@ static const char *skip_mark(FILE *file)
     return mark ? mark->encoding : NULL;
 }
 
-FILE *user_text_open(int fd)
+/* It takes FILE over. */
+static FILE *decoded(FILE *file)
 {
-    static const cookie_io_functions_t plain = {.read = read_descriptor, .close = close_descriptor};
     static const cookie_io_functions_t decoding = {.read = read_decoded, .close = close_decoder};
 
-    FILE *file = fd < 0 ? NULL : fopencookie(arena_copy(&fd, sizeof fd), "r", plain);
     const char *encoding = file ? skip_mark(file) : NULL;
     if (!encoding)
         return file;
@@ -116,9 +115,21 @@ FILE *user_text_open(int fd)
     return fopencookie(arena_copy(&decoder, sizeof decoder), "r", decoding);
 }
 
-const char *user_text_read(int fd, size_t limit, size_t *length)
+FILE *user_text_open(const char *path)
 {
-    FILE *file = user_text_open(fd);
+    static const cookie_io_functions_t plain = {.read = read_descriptor, .close = close_descriptor};
+
+    int fd = user_file_open(path);
+    return fd < 0 ? NULL : decoded(fopencookie(arena_copy(&fd, sizeof fd), "r", plain));
+}
+
+FILE *user_text_of(char *bytes, size_t length)
+{
+    return bytes ? decoded(fmemopen(bytes, length, "r")) : NULL;
+}
+
+const char *user_text_read(FILE *file, size_t limit, size_t *length)
+{
     if (!file)
         return NULL;
 

@@ -40,6 +40,10 @@ static inline void *vec_with_room(void *items, size_t count, size_t *capacity, s
 #define vec_each(item, vec) \
     for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
 
+#define vec_append(vec, other)  \
+    vec_each (appended_, other) \
+    vec_push(vec, *appended_)
+
 #define array_count(array) (sizeof(array) / sizeof *(array))
 #define array_each(item, array) \
     for (__typeof__(*(array)) *item = (array); item < (array) + array_count(array); item++)

@@ -61,8 +61,8 @@ int network_connect(const char *address, int port);
  * however long its own checks take. Node 0's helper coordinates. The other nodes are its members, and theirs
  * relay. */
 
-/* What a node brings to the cluster. */
-struct attendance {
+/* This node, as it joins the cluster. */
+struct local_node {
     const struct cluster_layout *layout;
     const struct environment *environment;
     const char *hostname;
@@ -74,5 +74,5 @@ struct attendance {
 
 /* Passes messages between CHECKER and node 0. The last is always a DECISION: if node 0 cannot be reached, or
  * is lost, the relay says so itself. */
-void relay_run(const struct attendance *attendance, struct channel *checker);
-void coordinator_run(const struct attendance *attendance, struct channel *checker);
+void relay_run(const struct local_node *local_node, struct channel *checker);
+void coordinator_run(const struct local_node *local_node, struct channel *checker);

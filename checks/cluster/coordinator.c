@@ -47,8 +47,7 @@ void comparison_send(struct roster *roster)
 
         struct message answer = {.kind = MESSAGE_COMPARISON};
         vec_each (gpu, &node->results) {
-            if (!map_get(&results_by_model, gpu->model))
-                map_put(&results_by_model, gpu->model, result_of_model(roster, gpu->model));
+            (void)map_add(&results_by_model, gpu->model, result_of_model(roster, gpu->model));
 
             const struct gpu_result *result = map_get(&results_by_model, gpu->model);
             vec_push(&answer.results, *result);
@@ -186,11 +185,11 @@ static void linger(struct roster *roster)
     }
 }
 
-void coordinator_run(const struct attendance *attendance, struct channel *checker)
+void coordinator_run(const struct local_node *local_node, struct channel *checker)
 {
     struct roster roster;
 
-    roster_open(&roster, attendance, checker);
+    roster_open(&roster, local_node, checker);
     if (gather(&roster))
         rounds_test_nccl(&roster);
     collect_verdicts(&roster);

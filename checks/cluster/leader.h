@@ -32,13 +32,13 @@ struct node {
 };
 
 struct roster {
-    const struct attendance *attendance;
+    const struct local_node *local_node;
     VEC(struct node) nodes; /* by number; node 0's channel leads to our own checker */
 
     int listener;
     bool is_out_of_descriptors;
     VEC(struct channel) visitors; /* connections that are no member's, or not yet */
-    struct helper rival_search;
+    struct helper duplicate_search;
     VEC(struct pollfd) watched; /* kept for its memory */
 
     double next_beat;
@@ -50,7 +50,7 @@ struct roster {
     bool trouble_stops_job; /* under the manifest of any node */
 };
 
-void roster_open(struct roster *roster, const struct attendance *attendance, const struct channel *checker);
+void roster_open(struct roster *roster, const struct local_node *local_node, const struct channel *checker);
 /* Waits a moment, and takes in whatever has happened. It does not return once our checker has gone. */
 void roster_serve(struct roster *roster);
 void roster_note_trouble(struct roster *roster, enum trouble trouble, const char *detail);

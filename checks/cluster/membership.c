@@ -12,12 +12,12 @@ static const double seconds_for_a_turn = 10;
 
 static void run_helper(void *context, struct channel *checker)
 {
-    const struct attendance *attendance = context;
+    const struct local_node *local_node = context;
 
-    if (attendance->layout->node == 0)
-        coordinator_run(attendance, checker);
+    if (local_node->layout->node == 0)
+        coordinator_run(local_node, checker);
     else
-        relay_run(attendance, checker);
+        relay_run(local_node, checker);
 }
 
 static void lose_helper(struct membership *membership, const char *detail)
@@ -26,15 +26,15 @@ static void lose_helper(struct membership *membership, const char *detail)
     membership->decision = (struct decision){.trouble = TROUBLE_CANNOT_TALK, .detail = detail};
 }
 
-struct membership *membership_join(struct attendance attendance)
+struct membership *membership_join(struct local_node local_node)
 {
     uint64_t chance = 0;
     (void)!getrandom(&chance, sizeof chance, GRND_NONBLOCK);
-    attendance.instance = text_format("%jx-%.6f", (uintmax_t)chance, clock_monotonic());
+    local_node.instance = text_format("%jx-%.6f", (uintmax_t)chance, clock_monotonic());
 
     struct membership *membership = arena_new(struct membership);
-    membership->attendance = attendance;
-    if (!helper_start(&membership->helper, run_helper, &membership->attendance))
+    membership->local_node = local_node;
+    if (!helper_start(&membership->helper, run_helper, &membership->local_node))
         lose_helper(membership,
                     text_format("cannot start a process to talk to the other nodes: %s", strerror(errno)));
     return membership;

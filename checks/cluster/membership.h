@@ -5,7 +5,7 @@
 #include "live/worker_pool.h"
 
 struct membership {
-    struct attendance attendance;
+    struct local_node local_node;
     struct helper helper; /* Its channel is readable when node 0 has something to say. */
 
     bool test_was_called_off; /* through no fault of this node */
@@ -14,7 +14,7 @@ struct membership {
 };
 
 /* Fills in the instance. If no helper can be started, the decision is there at once. */
-struct membership *membership_join(struct attendance attendance);
+struct membership *membership_join(struct local_node local_node);
 void membership_send(const struct membership *membership, const struct message *message);
 
 /* The next message from node 0; once the DECISION has come, always that. The wait is bounded by the other

@@ -36,7 +36,7 @@ static const struct field greeting_fields[] = {
     {"rank", INTEGER, offsetof(struct greeting, number), MAX_NODES},
     {"nodes", INTEGER, offsetof(struct greeting, node_count), MAX_NODES},
     {"host", TEXT, offsetof(struct greeting, hostname), 0},
-    {"patience", REAL, offsetof(struct greeting, patience), 0},
+    {"patience", REAL, offsetof(struct greeting, seconds_to_join), 0},
     {"stops", FLAG, offsetof(struct greeting, trouble_stops_job), 0},
     {0},
 };

@@ -46,7 +46,7 @@ struct greeting {
     int number;
     int node_count;
     const char *hostname;
-    double patience;        /* seconds left of its join_timeout */
+    double seconds_to_join; /* what is left of its join_timeout */
     bool trouble_stops_job; /* under its manifest */
 };
 

@@ -16,7 +16,7 @@ static const double seconds_to_connect_to_spare = 1; /* A firewall may well drop
 static const double seconds_for_welcome = 5;
 
 struct relay {
-    const struct attendance *attendance;
+    const struct local_node *local_node;
     struct channel *checker;
     struct channel leader; /* to node 0 */
 
@@ -34,8 +34,8 @@ struct relay {
     bool has_decision;
 
     /* The checker's latest RESULTS, READY or VERDICT, to be repeated on each new connection. */
-    bool has_standing;
-    struct message standing;
+    bool has_status;
+    struct message status;
 };
 
 static bool has_time(const struct relay *relay)
@@ -52,8 +52,8 @@ static void hear_checker(struct relay *relay)
         if (message.kind == MESSAGE_REPLY)
             continue;
 
-        relay->has_standing = true;
-        relay->standing = message;
+        relay->has_status = true;
+        relay->status = message;
         if (message.kind == MESSAGE_VERDICT && message.verdict.stops)
             relay->tell_by = clock_now() + LINGER_SECONDS;
     }
@@ -76,7 +76,7 @@ static bool wait_for(struct relay *relay, int fd, short events, double until)
 
 static string_vec resolve(struct relay *relay)
 {
-    const char *name = relay->attendance->layout->address;
+    const char *name = relay->local_node->layout->address;
     string_vec addresses = {0};
     if (network_is_address(name)) {
         vec_push(&addresses, name);
@@ -84,7 +84,7 @@ static string_vec resolve(struct relay *relay)
     }
 
     if (!relay->resolver)
-        relay->resolver = pool_add(relay->pool, relay->attendance->environment);
+        relay->resolver = pool_add(relay->pool, relay->local_node->environment);
     struct step *step = worker_queue(relay->resolver, (struct step){.command = WIRE_RESOLVE, .text = name});
     while (step->outcome == OUTCOME_PENDING && has_time(relay))
         (void)wait_for(relay, -1, 0, relay->give_up_at);
@@ -133,16 +133,16 @@ static void pass_to_checker(struct relay *relay, const struct message *message)
 /* Returns NULL if the peer is our node 0, and otherwise what it seems to be. */
 static const char *greet(struct relay *relay)
 {
-    const struct attendance *attendance = relay->attendance;
+    const struct local_node *local_node = relay->local_node;
     const struct greeting greeting = {
         .protocol = PROTOCOL_VERSION,
-        .identity = attendance->layout->identity,
-        .instance = attendance->instance,
-        .number = attendance->layout->node,
-        .node_count = attendance->layout->node_count,
-        .hostname = attendance->hostname,
-        .patience = MAX(attendance->join_by - clock_now(), 0),
-        .trouble_stops_job = attendance->trouble_stops_job,
+        .identity = local_node->layout->identity,
+        .instance = local_node->instance,
+        .number = local_node->layout->node,
+        .node_count = local_node->layout->node_count,
+        .hostname = local_node->hostname,
+        .seconds_to_join = MAX(local_node->join_by - clock_now(), 0),
+        .trouble_stops_job = local_node->trouble_stops_job,
     };
     channel_send(&relay->leader, &(struct message){.kind = MESSAGE_HELLO, .greeting = greeting});
 
@@ -167,7 +167,7 @@ static const char *greet(struct relay *relay)
 }
 
 /* Returns NULL if node 0 answered, and otherwise the obstacle. */
-static const char *knock(struct relay *relay, const char *address, int port, double seconds)
+static const char *try_port(struct relay *relay, const char *address, int port, double seconds)
 {
     int cause = connect_within(relay, address, port, seconds);
     if (cause == ECONNREFUSED)
@@ -186,7 +186,7 @@ static const char *knock(struct relay *relay, const char *address, int port, dou
 static bool try_address(struct relay *relay, const char *address)
 {
     int port = relay->ports.items[0];
-    const char *obstacle = knock(relay, address, port, seconds_to_connect);
+    const char *obstacle = try_port(relay, address, port, seconds_to_connect);
     if (!obstacle)
         return true;
     relay->obstacle = text_format("%s port %d: %s", address, port, obstacle);
@@ -195,7 +195,7 @@ static bool try_address(struct relay *relay, const char *address)
     if (!spares)
         return false;
     port = relay->ports.items[1 + relay->attempts % spares];
-    return !knock(relay, address, port, seconds_to_connect_to_spare);
+    return !try_port(relay, address, port, seconds_to_connect_to_spare);
 }
 
 /* Returns whether node 0 answered in time. */
@@ -219,13 +219,13 @@ static bool find_leader(struct relay *relay)
 /* A decision may come early, and node 0 then still wants this node's verdict for its report. */
 static bool has_finished(const struct relay *relay)
 {
-    return relay->has_decision && relay->standing.kind == MESSAGE_VERDICT;
+    return relay->has_decision && relay->status.kind == MESSAGE_VERDICT;
 }
 
 static void pass_messages(struct relay *relay)
 {
-    if (relay->has_standing)
-        channel_send(&relay->leader, &relay->standing);
+    if (relay->has_status)
+        channel_send(&relay->leader, &relay->status);
 
     double next_beat = clock_now() + HEARTBEAT_SECONDS;
     while (channel_is_open(&relay->leader) && !has_finished(relay)) {
@@ -236,7 +236,7 @@ static void pass_messages(struct relay *relay)
             pass_to_checker(relay, &message);
 
         if (clock_now() >= next_beat && channel_is_open(&relay->leader)) {
-            channel_beat(&relay->leader, relay->attendance->max_silence);
+            channel_beat(&relay->leader, relay->local_node->max_silence);
             next_beat = clock_now() + HEARTBEAT_SECONDS;
         }
     }
@@ -249,7 +249,7 @@ static void allow_for_return(struct relay *relay)
     enum { BEATS_MISSED_BY_THE_LIVING = 2 };
     relay->give_up_at = clock_now() + LINGER_SECONDS;
     if (relay->leader.missed_beats > BEATS_MISSED_BY_THE_LIVING)
-        relay->give_up_at = MAX(relay->give_up_at, relay->attendance->join_by);
+        relay->give_up_at = MAX(relay->give_up_at, relay->local_node->join_by);
 }
 
 static void give_up(struct relay *relay)
@@ -265,15 +265,15 @@ static void give_up(struct relay *relay)
     pass_to_checker(relay, &(struct message){.kind = MESSAGE_DECISION, .decision = decision});
 }
 
-void relay_run(const struct attendance *attendance, struct channel *checker)
+void relay_run(const struct local_node *local_node, struct channel *checker)
 {
     struct relay relay = {
-        .attendance = attendance,
+        .local_node = local_node,
         .checker = checker,
         .leader = no_channel,
         .pool = pool_new(INFINITY, NULL),
-        .ports = network_ports(attendance->layout),
-        .give_up_at = attendance->join_by,
+        .ports = network_ports(local_node->layout),
+        .give_up_at = local_node->join_by,
         .tell_by = INFINITY,
     };
 

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum { MAX_STRAYS = 64, MAX_MESSAGES_AT_ONCE = 16 };
-enum { MILLISECONDS_IN_A_TURN = 250, MILLISECONDS_FOR_RIVAL_SEARCH = 1000 };
+enum { MILLISECONDS_IN_A_TURN = 250, MILLISECONDS_FOR_DUPLICATE_SEARCH = 1000 };
 
 static const double seconds_to_hang_up = 2;
 
@@ -30,24 +30,24 @@ void roster_stop_listening(struct roster *roster)
 }
 
 /* Node 0 also calls at node 0's address, like any member, to learn whether another node has that number. */
-static void search_for_rival(void *context, struct channel *parent)
+static void search_for_duplicate(void *context, struct channel *parent)
 {
     struct roster *roster = context;
 
     roster_stop_listening(roster);
     channel_close(&roster->nodes.items[0].channel);
-    relay_run(roster->attendance, parent);
+    relay_run(roster->local_node, parent);
 }
 
-static void hear_rival_search(struct roster *roster)
+static void hear_duplicate_search(struct roster *roster)
 {
     struct message message;
-    if (!channel_receive(&roster->rival_search.channel, &message))
+    if (!channel_receive(&roster->duplicate_search.channel, &message))
         return;
 
     if (message.decision.trouble == TROUBLE_DISAGREEMENT)
         roster_note_trouble(roster, TROUBLE_DISAGREEMENT, message.decision.detail);
-    helper_stop(&roster->rival_search);
+    helper_stop(&roster->duplicate_search);
 }
 
 static void raise_descriptor_limit(void)
@@ -60,42 +60,42 @@ static void raise_descriptor_limit(void)
     (void)setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void roster_open(struct roster *roster, const struct attendance *attendance, const struct channel *checker)
+void roster_open(struct roster *roster, const struct local_node *local_node, const struct channel *checker)
 {
     *roster = (struct roster){
-        .attendance = attendance,
-        .rival_search.channel = no_channel,
+        .local_node = local_node,
+        .duplicate_search.channel = no_channel,
         .last_news = clock_now(),
-        .trouble_stops_job = attendance->trouble_stops_job,
+        .trouble_stops_job = local_node->trouble_stops_job,
     };
 
-    for (int number = 0; number < attendance->layout->node_count; number++)
+    for (int number = 0; number < local_node->layout->node_count; number++)
         vec_push(&roster->nodes, (struct node){.report.number = number, .channel = no_channel});
     roster->nodes.items[0] = (struct node){
-        .report = {.hostname = attendance->hostname, .state = NODE_CHECKING},
+        .report = {.hostname = local_node->hostname, .state = NODE_CHECKING},
         .channel = *checker,
-        .instance = attendance->instance,
-        .join_by = attendance->join_by,
+        .instance = local_node->instance,
+        .join_by = local_node->join_by,
     };
 
     struct error error;
     raise_descriptor_limit();
-    roster->listener = network_listen(attendance->layout, &error);
-    (void)helper_start(&roster->rival_search, search_for_rival, roster);
+    roster->listener = network_listen(local_node->layout, &error);
+    (void)helper_start(&roster->duplicate_search, search_for_duplicate, roster);
     if (roster->listener >= 0)
         return;
 
     /* The port's holder may be another node 0, which is the better explanation. */
-    struct pollfd rival_search = {.fd = roster->rival_search.channel.fd, .events = POLLIN};
-    (void)poll(&rival_search, 1, MILLISECONDS_FOR_RIVAL_SEARCH);
-    hear_rival_search(roster);
+    struct pollfd duplicate_search = {.fd = roster->duplicate_search.channel.fd, .events = POLLIN};
+    (void)poll(&duplicate_search, 1, MILLISECONDS_FOR_DUPLICATE_SEARCH);
+    hear_duplicate_search(roster);
     roster_note_trouble(roster, TROUBLE_CANNOT_TALK, error.message);
 }
 
 /* Why a node of this job cannot join the cluster, or NULL. */
 static const char *find_disagreement(const struct roster *roster, const struct greeting *greeting)
 {
-    const struct attendance *ours = roster->attendance;
+    const struct local_node *ours = roster->local_node;
     const char *theirs =
         node_title(&(struct node_report){.number = greeting->number, .hostname = greeting->hostname});
 
@@ -158,7 +158,7 @@ static void admit(struct roster *roster, struct channel *visitor, const struct g
     node->channel = *visitor;
     *visitor = no_channel;
     node->instance = greeting->instance;
-    node->join_by = clock_now() + greeting->patience;
+    node->join_by = clock_now() + greeting->seconds_to_join;
     node->gone_since = 0;
     node->awaits_comparison = false;
     node->was_concluded = false;
@@ -178,7 +178,7 @@ static void hear_visitor(struct roster *roster, struct channel *visitor)
 
     const struct greeting *greeting = &message.greeting;
     if (message.kind != MESSAGE_HELLO ||
-        !text_equal(greeting->identity, protocol_text(roster->attendance->layout->identity))) {
+        !text_equal(greeting->identity, protocol_text(roster->local_node->layout->identity))) {
         channel_close(visitor);
         return;
     }
@@ -189,7 +189,7 @@ static void hear_visitor(struct roster *roster, struct channel *visitor)
         channel_send(visitor, &(struct message){.kind = MESSAGE_DECISION, .decision = decision});
         if (!roster->test_has_begun)
             roster_note_trouble(roster, TROUBLE_DISAGREEMENT, disagreement);
-    } else if (greeting->number == 0) { /* our own search for a rival */
+    } else if (greeting->number == 0) { /* our own search for another node 0 */
         channel_send(visitor, &(struct message){.kind = MESSAGE_DECISION});
     } else {
         admit(roster, visitor, greeting);
@@ -291,7 +291,7 @@ static void beat(struct roster *roster)
     /* Our own checker has the watchdog. */
     vec_each (node, &roster->nodes)
         if (node->report.number != 0)
-            channel_beat(&node->channel, roster->attendance->max_silence);
+            channel_beat(&node->channel, roster->local_node->max_silence);
     vec_each (visitor, &roster->visitors)
         channel_beat(visitor, LINGER_SECONDS);
 }
@@ -300,7 +300,7 @@ static void notice_who_is_missing(struct roster *roster)
 {
     double now = clock_now();
 
-    /* A node that has gone may be left over from an earlier run, so its patience does not count. */
+    /* A node that has gone may be left over from an earlier run, so its join_timeout does not count. */
     bool is_too_late = false;
     vec_each (node, &roster->nodes)
         if (channel_is_open(&node->channel) && now >= node->join_by)
@@ -334,7 +334,7 @@ static void wait_for_input(struct roster *roster)
         watch(roster, node->channel.fd);
     vec_each (visitor, &roster->visitors)
         watch(roster, visitor->fd);
-    watch(roster, roster->rival_search.channel.fd);
+    watch(roster, roster->duplicate_search.channel.fd);
     if (!roster->is_out_of_descriptors)
         watch(roster, roster->listener);
     (void)poll(roster->watched.items, roster->watched.count, MILLISECONDS_IN_A_TURN);
@@ -350,12 +350,12 @@ void roster_serve(struct roster *roster)
     wait_for_input(roster);
     vec_each (visitor, &roster->visitors)
         hear_visitor(roster, visitor);
-    hear_rival_search(roster);
+    hear_duplicate_search(roster);
     beat(roster);
     forget_closed_visitors(roster);
 
     if (!channel_is_open(&roster->nodes.items[0].channel)) {
-        helper_stop(&roster->rival_search);
+        helper_stop(&roster->duplicate_search);
         _exit(EXIT_SUCCESS);
     }
 
@@ -375,7 +375,7 @@ void roster_close(struct roster *roster)
 {
     vec_each (visitor, &roster->visitors)
         channel_close(visitor);
-    helper_stop(&roster->rival_search);
+    helper_stop(&roster->duplicate_search);
 
     double until = clock_now() + seconds_to_hang_up;
     while (has_connected_member(roster) && clock_now() < until)

@@ -14,25 +14,16 @@
 static const double silence_share_of_timeout = 0.25;
 static const double seconds_to_leave = 5;
 
-/* In a pod, the host name is the pod's, while it is the machine that may have to be drained. */
-static const char *name_of_node(const struct spec *spec)
-{
-    vec_each (label, &spec->labels)
-        if (text_equal(label->name, "node"))
-            return label->value;
-    return host_name();
-}
-
 void join_cluster(struct gate *gate)
 {
     const struct gate_request *request = &gate->request;
     if (!request->spec->nccl_spans_job || request->layout.node_count < 2)
         return;
 
-    gate->membership = membership_join((struct attendance){
+    gate->membership = membership_join((struct local_node){
         .layout = &request->layout,
         .environment = &request->environment,
-        .hostname = name_of_node(request->spec),
+        .hostname = text_or(spec_label(request->spec, "node"), host_name()),
         .join_by = clock_now() + request->spec->join_timeout,
         .max_silence = MAX(request->spec->timeout * silence_share_of_timeout, LINGER_SECONDS),
         .trouble_stops_job = trouble_stops_job(gate->report),
@@ -53,11 +44,10 @@ void compare_with_cluster(struct gate *gate)
 
     struct message question = {.kind = MESSAGE_RESULTS};
     vec_each (gpu, &gate->gpus) {
-        struct gpu_result result = {
-            .model = gpu->name,
-            .speed = gpu->speed,
-            .tests_passed = (int)gpu_tests_passed(gpu),
-        };
+        struct gpu_result result = {.model = gpu->name, .speed = gpu->speed};
+        for (enum live_test test = 0; test < TEST_COUNT; test++)
+            if (gpu_passed_test(gpu, test))
+                result.tests_passed |= 1 << test;
         vec_push(&question.results, result);
     }
     membership_send(gate->membership, &question);
@@ -93,5 +83,5 @@ void agree_on_verdict(struct gate *gate)
     pool_move_deadline(gate->pool, clock_now() + seconds_to_leave);
     helper_stop(&membership->helper);
 
-    judge_decision(gate->report, &membership->attendance, &membership->decision);
+    judge_decision(gate->report, &membership->local_node, &membership->decision);
 }

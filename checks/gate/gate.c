@@ -108,7 +108,7 @@ static void finish_host_checks(struct gate *gate)
     }
 
     if (!report->checks[CHECK_HOST].was_begun)
-        judge_host(report, &gate->host, spec, NCCL_IS_UNLIKELY);
+        judge_host(report, &gate->host);
 
     if (report_has_error(report))
         skip_the_rest(report, "an earlier check failed");

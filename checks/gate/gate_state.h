@@ -50,6 +50,7 @@ struct gate {
     const char *driver_version;
     struct version driver_cuda;
     gpu_vec gpus;
+    step_vec readings; /* NVML's; during the live stage the last may still be pending */
     struct worker_pool *pool;
     struct membership *membership; /* NULL unless the job has several nodes */
 };

@@ -1,7 +1,7 @@
 /* Makes a worker use the very files that the job will load, and checks afterwards that it did. */
 #include "gate/stages.h"
 
-#include "image/libraries/versions.h"
+#include "known/variables.h"
 #include "rules/fit/device_code_rules.h"
 
 struct file_list {
@@ -14,9 +14,8 @@ struct file_list {
 static void add_with_dependencies(struct file_list *list, const struct object *object)
 {
     const char *path = object->file.path;
-    if (map_get(&list->seen, path) || glibc_owns(library_soname(object->file.binary, path)))
+    if (glibc_owns(object_soname(object)) || !map_add(&list->seen, path, path))
         return;
-    map_put(&list->seen, path, list);
 
     vec_each (dependency, &object->dependencies)
         add_with_dependencies(list, *dependency);
@@ -69,7 +68,7 @@ static bool driver_may_be_the_images(const struct gate *gate)
     return shadowed->kind == DRIVER_REAL && !shadowed->is_compat;
 }
 
-static const char *image_part_in_driver(const struct gate *gate)
+static const char *component_besides_driver(const struct gate *gate)
 {
     const struct environment *environment = &gate->command.environment;
     const char *preloads = file_text(&gate->request.root, "/etc/ld.so.preload");
@@ -78,17 +77,17 @@ static const char *image_part_in_driver(const struct gate *gate)
         return text_format("the image's own driver, %s,", gate->stack.driver.loaded.file.path);
     if (environment_value(environment, "LD_PRELOAD") || text_words(preloads, " \t\n").count)
         return "a preloaded library";
-    if (environment_value(environment, "LD_AUDIT"))
-        return "the library of LD_AUDIT";
-    if (environment_value(environment, "CUDA_INJECTION64_PATH"))
-        return "the library of CUDA_INJECTION64_PATH";
+
+    array_each (name, injection_variables)
+        if (environment_value(environment, *name))
+            return text_format("the library of %s", *name);
     return NULL;
 }
 
 struct step *queue_driver_start(const struct gate *gate, struct worker *worker, enum wire_listing listing)
 {
     struct step step = {
-        .command = WIRE_START_DRIVER, .value = listing, .image_part = image_part_in_driver(gate)};
+        .command = WIRE_START_DRIVER, .value = listing, .other_component = component_besides_driver(gate)};
     vec_push(&step.files, gate->stack.driver.loaded.file.path);
     return worker_queue(worker, step);
 }
@@ -133,7 +132,7 @@ static const char *find_foreign_file(const struct gate *gate, const struct step 
     return NULL;
 }
 
-void discount_if_foreign(const struct gate *gate, const struct gpu *gpu, struct step *step)
+void invalidate_if_unlike_job(const struct gate *gate, const struct gpu *gpu, struct step *step)
 {
     const char *file = find_foreign_file(gate, step);
     const char *uuid = step_text(step, FACT_UUID, gpu->index);

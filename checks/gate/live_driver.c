@@ -13,7 +13,7 @@ static const char reading_health[] = "reading the GPUs' health";
 
 void begin_reading(struct live *live)
 {
-    const struct gate *gate = live->gate;
+    struct gate *gate = live->gate;
     if (!gate->stack.driver.nvml)
         return;
     if (!live->nvml_worker)
@@ -21,15 +21,15 @@ void begin_reading(struct live *live)
 
     struct step step = {.command = WIRE_READ_HEALTH, .value = gate->host.kernel.sandbox != NULL};
     vec_push(&step.files, gate->stack.driver.nvml);
-    vec_push(&live->readings, worker_queue(live->nvml_worker, step));
+    vec_push(&gate->readings, worker_queue(live->nvml_worker, step));
 }
 
 void await_readings(const struct live *live)
 {
-    pool_wait(live->gate->pool, &live->readings, reading_health);
+    pool_wait(live->gate->pool, &live->gate->readings, reading_health);
 }
 
-void await_readings_sparingly(const struct live *live)
+void await_readings_for_a_while(const struct live *live)
 {
     struct worker_pool *pool = live->gate->pool;
     double started = clock_now();
@@ -41,9 +41,9 @@ void await_readings_sparingly(const struct live *live)
     }
 }
 
-static const struct step *first_reading(const struct live *live)
+static const struct step *first_reading(const struct gate *gate)
 {
-    return live->readings.count ? live->readings.items[0] : NULL;
+    return gate->readings.count ? gate->readings.items[0] : NULL;
 }
 
 static size_t guess_worker_count(const struct live *live)
@@ -105,17 +105,17 @@ void drop_spare_workers(struct live *live)
     live->spare_workers.count = 0;
 }
 
-void suspect_sandbox(const struct gate *gate, struct step *start, const struct step *step)
+void note_sandbox(const struct gate *gate, struct step *start, const struct step *step)
 {
     if (step->outcome == OUTCOME_CUDA_CALL_FAILED && step->status == CUDA_UNKNOWN)
-        start->image_part = text_or(start->image_part, gate->host.kernel.sandbox);
+        start->other_component = text_or(start->other_component, gate->host.kernel.sandbox);
 }
 
 static const struct step *await_listing(struct live *live, struct step *start)
 {
     struct gate *gate = live->gate;
     pool_wait_for(gate->pool, start, "starting the driver");
-    suspect_sandbox(gate, start, start);
+    note_sandbox(gate, start, start);
     if (!start_deserves_retry(start) || clock_now() >= gate->pool->deadline)
         return start;
 
@@ -139,7 +139,7 @@ static void explain_no_gpu(struct live *live, const struct step *start)
     struct driver_evidence evidence = {
         .files = &gate->stack.driver,
         .kernel = &gate->host.kernel,
-        .health = first_reading(live),
+        .health = first_reading(gate),
         .address_space = gate->host.address_space,
         .command = &gate->command,
     };
@@ -154,8 +154,8 @@ static const char *find_driver_version(const struct live *live)
     if (gate->driver_version)
         return gate->driver_version;
 
-    await_readings_sparingly(live);
-    const char *version = step_text(first_reading(live), FACT_DRIVER_VERSION, 0);
+    await_readings_for_a_while(live);
+    const char *version = step_text(first_reading(gate), FACT_DRIVER_VERSION, 0);
     if (!version && !loaded->is_compat && !gate->host.kernel.is_jetson)
         return loaded->version;
     return version;

@@ -73,15 +73,15 @@ static void take_results(const struct live *live, const struct gpu_worker *teste
     struct gpu *gpu = tested->gpu;
 
     vec_each (step, &tested->worker->steps) {
-        discount_if_foreign(gate, gpu, *step);
-        suspect_sandbox(gate, gpu->start, *step);
+        invalidate_if_unlike_job(gate, gpu, *step);
+        note_sandbox(gate, gpu->start, *step);
     }
     gpu_take_results(gpu, gate->host.memory.available);
 
     /* Without a context, only NVML can say how full the GPU is. */
     if (step_failed(gpu->attach) && !gpu->is_mig) {
-        await_readings_sparingly(live);
-        int64_t used = readings_latest(readings_of(&live->readings, gpu), FACT_USED_MEMORY);
+        await_readings_for_a_while(live);
+        int64_t used = readings_latest(readings_of(&gate->readings, gpu), FACT_USED_MEMORY);
         gpu->held_by_others = MIN((uint64_t)used, gpu->memory);
     }
 }

@@ -30,9 +30,8 @@ void health_record_fill(struct health_record *record, const struct gate *gate)
     record->is_sandboxed = gate->host.kernel.sandbox != NULL;
     record->some_gpus_are_hidden = environment_get(&gate->command.environment, "CUDA_VISIBLE_DEVICES");
 
-    step_vec steps = pool_steps(gate->pool, WIRE_READ_HEALTH);
     vec_each (gpu, &gate->gpus) {
-        struct readings readings = readings_of(&steps, gpu);
+        struct readings readings = readings_of(&gate->readings, gpu);
         if (readings.index == NOT_IN_NVML || record->gpu_count == MAX_RECORDED_GPUS)
             continue;
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "gate/live_state.h"
 #include "gate/nccl_attempt.h"
+#include "known/variables.h"
 #include "rules/doubts.h"
 #include "rules/fit/device_code_rules.h"
 
@@ -17,7 +18,7 @@ static const double negligible_share = 0.05;
 /* A launcher that is sure to use the first GPU takes as many as it counts, in order, and no others. */
 static enum gpu_use use_of_gpu(const struct command *command, int index)
 {
-    if (command->why_unknown || !command_uses_gpu(command, 0))
+    if (command->unknown_program || !command_uses_gpu(command, 0))
         return GPU_MAY_BE_USED;
     return command_uses_gpu(command, index) ? GPU_IS_USED : GPU_IS_NOT_USED;
 }
@@ -29,8 +30,10 @@ static void describe_gpus(struct gate *gate)
     vec_each (gpu, &gate->gpus) {
         gpu->is_ours = layout_owns_gpu(&gate->request.layout, gpu->index, (int)gate->gpus.count);
         gpu->has_code = stack_runs_on(&gate->stack, gpu->capability, gate->driver_cuda);
-        gpu->is_under_mps = environment_value(&command->environment, "CUDA_MPS_PIPE_DIRECTORY") ||
-                            environment_value(&command->environment, "CUDA_MPS_PINNED_DEVICE_MEM_LIMIT");
+        array_each (name, mps_variables)
+            if (environment_value(&command->environment, *name))
+                gpu->is_under_mps = true;
+
         gpu->use = use_of_gpu(command, gpu->index);
         if (gpu->use != GPU_IS_NOT_USED) {
             gpu->share_needed = command->demand.gpu_memory_share;
@@ -46,12 +49,12 @@ static bool job_has_peers(const struct gate *gate)
 
 static void judge_machine(const struct gate *gate)
 {
-    enum nccl_prospect nccl = NCCL_IS_UNLIKELY;
-    if (gate->gpus.count > 1 && stack_library(&gate->stack, "nccl") && !gate->request.spec->is_node_only)
-        nccl = NCCL_IS_POSSIBLE;
+    struct scope scope = check_begin(gate->report, CHECK_HOST);
 
-    judge_host(gate->report, &gate->host, gate->request.spec, nccl);
-    judge_named_rdma_ports(check_begin(gate->report, CHECK_HOST), &gate->host, &gate->command.environment);
+    judge_host(gate->report, &gate->host);
+    if (gate->gpus.count > 1 && stack_library(&gate->stack, "nccl") && !gate->request.spec->is_node_only)
+        judge_limits_for_nccl(scope, &gate->host);
+    judge_named_rdma_ports(scope, &gate->host, &gate->command.environment);
 }
 
 static void judge_code_for_gpus(const struct gate *gate)
@@ -155,7 +158,7 @@ static void finish_health(struct live *live)
     await_readings(live);
 
     struct health health = {
-        .readings = live->readings,
+        .readings = gate->readings,
         .gpus = &gate->gpus,
         .period = "during the test",
         .some_gpus_are_hidden = visible_devices_may_hide_gpus(live_visible_devices(live), &gate->gpus),
@@ -200,7 +203,7 @@ void run_live_stage(struct gate *gate)
 
     vec_each (gpu, &gate->gpus)
         if (gpu->is_ours)
-            measure_gpu(gate->report, gpu, &live.readings);
+            measure_gpu(gate->report, gpu, &gate->readings);
 
     (void)pool_dismiss(gate->pool, &gate->pool->workers);
     judge_leftover_workers(gate->report, &gate->pool->workers);

@@ -15,7 +15,6 @@ struct live {
     struct test_plan plan;
 
     struct worker *nvml_worker; /* NULL if the container has no NVML */
-    step_vec readings;          /* its steps; the last may still be pending */
 
     worker_vec spare_workers; /* They have begun to start the driver, and have no GPU yet. */
     gpu_worker_vec tested;    /* the GPUs under test */
@@ -31,13 +30,13 @@ void begin_reading(struct live *live);
 /* NVML can take half a minute to start, so only the deadline limits this. */
 void await_readings(const struct live *live);
 /* The same, for at most half of the time that is left, so that the tests can still follow. */
-void await_readings_sparingly(const struct live *live);
+void await_readings_for_a_while(const struct live *live);
 
 /* Lists the GPUs and judges the driver. Returns whether there are any. */
 bool start_driver(struct live *live);
 
 /* If STEP gave "unknown error" in a sandbox, notes in START that the sandbox takes part. */
-void suspect_sandbox(const struct gate *gate, struct step *start, const struct step *step);
+void note_sandbox(const struct gate *gate, struct step *start, const struct step *step);
 
 /* A worker whose first step starts the driver. */
 struct worker *take_worker(struct live *live);

@@ -134,5 +134,5 @@ void test_nccl_across_nodes(struct gate *gate, const gpu_worker_vec *ranks)
     if (follower.has_own_fault)
         return;
     gate->membership->test_was_called_off = conclusion.ending == TEST_CALLED_OFF;
-    judge_conclusion(gate->report, &gate->membership->attendance, &conclusion, &follower.attempt.run);
+    judge_conclusion(gate->report, &gate->membership->local_node, &conclusion, &follower.attempt.run);
 }

@@ -109,7 +109,7 @@ static void place_failure(struct attempt *attempt)
         vec_each (each, &rank->worker->steps) {
             struct step *step = *each;
             if (step->command == WIRE_NCCL_JOIN && step->outcome != OUTCOME_UNCHECKED) {
-                discount_if_foreign(attempt->gate, rank->gpu, step);
+                invalidate_if_unlike_job(attempt->gate, rank->gpu, step);
                 if (step->outcome == OUTCOME_UNCHECKED)
                     run->failure = step;
             }

@@ -65,8 +65,7 @@ static string_vec list_refused(const struct stack *stack)
         if (!framework_named(*name) && (!import || import->is_jobs_own))
             vec_push(&refused, *name);
     }
-    vec_each (name, &stack->imports.own_modules)
-        vec_push(&refused, *name);
+    vec_append(&refused, &stack->imports.own_modules);
     vec_push(&refused, mpi_module);
     return refused;
 }

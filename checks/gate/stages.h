@@ -19,7 +19,7 @@ string_vec files_to_open(const struct gate *gate, const char *name);
 /* Queues the start of the driver and returns its step. */
 struct step *queue_driver_start(const struct gate *gate, struct worker *worker, enum wire_listing listing);
 /* A step in which the worker had other files mapped than the job will, or another GPU, shows nothing. */
-void discount_if_foreign(const struct gate *gate, const struct gpu *gpu, struct step *step);
+void invalidate_if_unlike_job(const struct gate *gate, const struct gpu *gpu, struct step *step);
 /* Whether the library has only PTX for the GPU. */
 bool may_be_compiling(const struct gate *gate, const char *library, const struct gpu *gpu);
 

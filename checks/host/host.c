@@ -47,14 +47,8 @@ static bool manages_switches(const char *device)
     if (rdma_rate_of(first_line(directory, "ports/1/rate")) > rdma_rate_of(their_rate))
         return false;
 
-    struct stat status;
-    int fd = file_open(&own_root, path_join(directory, "device/vpd"), &status);
-    if (fd < 0)
-        return false;
-
     size_t size = 0;
-    const char *data = file_read_descriptor(fd, MAX_VPD_SIZE, &size);
-    close(fd);
+    const char *data = file_read(&own_root, path_join(directory, "device/vpd"), MAX_VPD_SIZE, &size);
     return data && memmem(data, size, mark, strlen(mark));
 }
 

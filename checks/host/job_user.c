@@ -2,23 +2,9 @@
 
 #include "base/accounts.h"
 #include "base/path.h"
+#include "known/variables.h"
 
 #include <unistd.h>
-
-/* Source: Python's getpass.getuser. */
-static const char *const name_variables[] = {"LOGNAME", "USER", "LNAME", "USERNAME"};
-
-/* Sources: the manuals of Hugging Face, PyTorch, Triton, vLLM, CuPy and Numba, and the XDG base directories.
- */
-static const char *const cache_variables[] = {
-    "XDG_CACHE_HOME",       "HF_HOME",
-    "HF_HUB_CACHE",         "HUGGINGFACE_HUB_CACHE",
-    "TRANSFORMERS_CACHE",   "TORCH_HOME",
-    "TRITON_HOME",          "TRITON_CACHE_DIR",
-    "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR",
-    "VLLM_CACHE_ROOT",      "CUPY_CACHE_DIR",
-    "NUMBA_CACHE_DIR",
-};
 
 static bool asks_a_directory_service(const struct root *root)
 {
@@ -45,7 +31,7 @@ static bool may_get_an_entry(const struct command *command)
 
 static bool has_name_in_variables(const struct stack *stack, const struct command *command)
 {
-    array_each (name, name_variables)
+    array_each (name, user_name_variables)
         if (environment_value(&stack->imports.environment, *name) ||
             job_computes_variable(stack, command, *name))
             return true;

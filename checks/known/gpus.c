@@ -99,7 +99,7 @@ static bool is_decoration(const char *word)
 }
 
 /* The words of NAME up to its MIG profile, with a size such as "80 GB" as one word. */
-static string_vec words_of(const char *name)
+static string_vec words_in_name(const char *name)
 {
     string_vec words = {0};
     string_vec pieces = text_words(text_lower(name), " -_");
@@ -147,7 +147,7 @@ static bool find_model(const char *key, struct gpu_model *model)
 
         string_vec names = text_words(row->names, ",");
         vec_each (name, &names) {
-            string_vec words = words_of(*name);
+            string_vec words = words_in_name(*name);
             if (text_equal(model_key(&words), key)) {
                 *model = (struct gpu_model){row->capability, row->brand, *name, row->wiring};
                 return true;
@@ -189,7 +189,7 @@ bool gpu_model_named(const char *name, struct gpu_model *model)
     if (strlen(name) > LONGEST_NAME)
         return false;
 
-    string_vec words = words_of(name);
+    string_vec words = words_in_name(name);
     return find_model(model_key(&words), model) || find_board_of_vgpu(words, model);
 }
 
@@ -199,7 +199,7 @@ bool gpu_has_fixed_nvlinks(const char *name)
     if (!gpu_model_named(name, &model) || model.wiring == BY_BRIDGE)
         return false;
 
-    string_vec words = words_of(name);
+    string_vec words = words_in_name(name);
     vec_each (word, &words)
         if (model.wiring == BY_BOARD_OR_CARD && text_is_one_of(*word, "pcie nvl active"))
             return false;
@@ -232,8 +232,7 @@ bool gpu_model_parse(const char *text, struct gpu_model *model, struct error *er
     string_vec known = {0};
     array_each (row, models) {
         string_vec names = text_words(row->names, ",");
-        vec_each (name, &names)
-            vec_push(&known, *name);
+        vec_append(&known, &names);
     }
 
     string_vec nearest = suggest_nearest(text, &known, SUGGESTIONS);

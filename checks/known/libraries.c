@@ -1,5 +1,6 @@
 #include "known/libraries.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 enum { FIRST_CUDA_MAJOR = 11, FIRST_CUDA_WITH_PLAIN_WHEEL_NAMES = 13 };
@@ -69,6 +70,33 @@ bool nvidia_also_ships(const char *soname)
 {
     return text_matches(soname, "libnpp* libnvinfer* libnvjpeg* libnvcomp* libnvblas* libcudss* libcutensor* "
                                 "libcusolverMg* libcufftw* libcufftMp*");
+}
+
+bool library_comes_from_host(const char *name)
+{
+    return text_starts_with(name, "libnvidia-") ||
+           text_is_one_of(name,
+                          "libcuda.so.1 libcuda.so libnvcuvid.so.1 libnvoptix.so.1 libcudadebugger.so.1");
+}
+
+const char *driver_library_of_symbol(const char *name)
+{
+    if (text_starts_with(name, "cudbg") || (text_starts_with(name, "cu") && isupper((unsigned char)name[2])))
+        return "cuda";
+    if (text_starts_with(name, "nvml"))
+        return "nvidia-ml";
+    return NULL;
+}
+
+const char *library_shipped_with(const char *stem, const char *major)
+{
+    if (text_equal(stem, "cublas"))
+        return "cublasLt";
+    if (!text_starts_with(stem, "cudnn"))
+        return NULL;
+    if (text_equal(major, "8"))
+        return "cudnn_ops_infer";
+    return "cudnn_graph";
 }
 
 const struct nvidia_library *nvidia_library_named(const char *name)

@@ -24,6 +24,12 @@ struct version soname_version(const char *soname);
 const struct nvidia_library *nvidia_library_of(const char *soname);
 /* Whether it is one of NVIDIA's further libraries, such as TensorRT, of which nothing else is known here. */
 bool nvidia_also_ships(const char *soname);
+/* Whether the container runtime mounts this library from the host. */
+bool library_comes_from_host(const char *name);
+/* "cuda" or "nvidia-ml" for a symbol of the driver's, and NULL for any other. */
+const char *driver_library_of_symbol(const char *name);
+/* Some files hold no version, but are only ever shipped with one that does. This is its stem, or NULL. */
+const char *library_shipped_with(const char *stem, const char *major);
 /* By name or stem, in any letter case. */
 const struct nvidia_library *nvidia_library_named(const char *name);
 string_vec nvidia_library_names(void);

@@ -73,6 +73,11 @@ bool package_serves_other_code(const char *name)
     return text_is_one_of(name, launchers_and_servers);
 }
 
+bool distribution_has_variants(const char *name)
+{
+    return text_matches(name, "nvidia_* onnxruntime* cupy*");
+}
+
 /* Each row names the package's files that show it. */
 static const struct jit_package jit_packages[] = {
     {"vllm", COMPILES_WITH_TRITON, NULL},                       /* compilation/ */

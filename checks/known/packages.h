@@ -32,6 +32,8 @@ const struct known_package *known_package_named(const char *name);
 /* Whether the package NAME is a launcher or a server, whose code is not the job's own even where the command
  * starts it. */
 bool package_serves_other_code(const char *name);
+/* Whether it is published under several names that write the same files, such as one for each CUDA. */
+bool distribution_has_variants(const char *name);
 
 /* What packages need to compile kernels as a job runs. */
 

@@ -54,6 +54,12 @@ struct known_status known_status(const char *library, int64_t status)
     return (struct known_status){0};
 }
 
+bool cuda_status_is_lasting(int64_t status)
+{
+    return status == CUDA_STUB_LIBRARY || status == CUDA_NO_DEVICE || status == CUDA_INVALID_DEVICE ||
+           status == CUDA_DRIVER_MISMATCH || status == CUDA_COMPAT_UNSUPPORTED;
+}
+
 struct version cuda_version_of(int64_t number)
 {
     if (number <= 0)

@@ -64,5 +64,7 @@ struct known_status {
 
 /* A zeroed row if there is none. */
 struct known_status known_status(const char *library, int64_t status);
+/* Whether cuInit would give STATUS at a second try too. */
+bool cuda_status_is_lasting(int64_t status);
 /* 12.4 for 12040. For 0 it is unknown. */
 struct version cuda_version_of(int64_t number);

@@ -69,13 +69,9 @@ bool gpu_ran_test(const struct gpu *gpu, enum live_test test)
     return step && step->outcome != OUTCOME_NOT_RUN && step_succeeded(gpu->attach);
 }
 
-unsigned gpu_tests_passed(const struct gpu *gpu)
+bool gpu_passed_test(const struct gpu *gpu, enum live_test test)
 {
-    unsigned passed = 0;
-    for (enum live_test test = 0; test < TEST_COUNT; test++)
-        if (gpu_ran_test(gpu, test) && step_succeeded(gpu->tests[test]))
-            passed |= 1U << test;
-    return passed;
+    return step_succeeded(gpu->attach) && step_succeeded(gpu->tests[test]);
 }
 
 bool gpu_is_mostly_held(const struct gpu *gpu)

@@ -56,8 +56,7 @@ gpu_vec gpus_listed_by(const struct step *start);
 void gpu_take_results(struct gpu *gpu, uint64_t host_available);
 /* Whether the test began on this GPU, in a context that could be trusted. */
 bool gpu_ran_test(const struct gpu *gpu, enum live_test test);
-/* A bit for each test that it passed. */
-unsigned gpu_tests_passed(const struct gpu *gpu);
+bool gpu_passed_test(const struct gpu *gpu, enum live_test test);
 /* Whether other processes hold more than half of its memory. */
 bool gpu_is_mostly_held(const struct gpu *gpu);
 /* "GPU-" or "MIG-" and the UUID, as nvidia-smi prints it. */

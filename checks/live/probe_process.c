@@ -3,11 +3,11 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "base/path.h"
+#include "known/variables.h"
 #include "probe/wire.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -112,33 +112,15 @@ static const char *probe_exec(const struct environment *environment)
         strerror(memory_error), strerror(file_error), probe_name);
 }
 
-/* Only at INFO does NCCL name its transports. It fills unset variables from nccl.conf, so the log file is
- * set empty rather than dropped. */
-static const char *const forced_settings[] = {
-    "NCCL_DEBUG=INFO",
-    "NCCL_DEBUG_SUBSYS=INIT,P2P,SHM,NET",
-    "NCCL_DEBUG_FILE=",
-    "NCCL_RAS_ENABLE=0",
-};
-
-/* Besides the forced ones: those that would make the test join the job, or write the job's files. */
-static bool is_withheld(const char *name)
-{
-    array_each (setting, forced_settings)
-        if (text_equal(text_until(*setting, "="), name))
-            return true;
-    return text_equal(name, "NCCL_COMM_ID") || fnmatch("NCCL_*_DUMP_FILE", name, 0) == 0;
-}
-
 static struct environment probe_environment(const struct environment *job)
 {
     struct environment environment = {0};
     vec_each (entry, &job->entries)
-        if (!is_withheld(text_until(*entry, "=")))
+        if (!text_matches(text_until(*entry, "="), WITHHELD_FROM_WORKERS))
             vec_push(&environment.entries, *entry);
 
-    array_each (setting, forced_settings)
-        vec_push(&environment.entries, *setting);
+    array_each (setting, worker_settings)
+        environment = environment_with(&environment, setting->name, setting->value);
     if (!environment_get(job, "CUDA_MODULE_LOADING"))
         vec_push(&environment.entries, "CUDA_MODULE_LOADING=LAZY");
     return environment;

@@ -28,8 +28,8 @@ struct step {
     int64_t value;
     const char *text;
     string_vec files;
-    double stall_limit;     /* seconds; 0 for none */
-    const char *image_part; /* of a driver's start: what takes part besides the host's driver, or NULL */
+    double stall_limit;          /* seconds; 0 for none */
+    const char *other_component; /* of a driver's start: what takes part besides the host's driver, or NULL */
 
     /* What came of it. */
     enum outcome outcome;

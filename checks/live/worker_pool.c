@@ -80,16 +80,6 @@ void pool_clean_up_if_orphaned(bool wanted)
         (void)prctl(PR_SET_PDEATHSIG, wanted ? SIGTERM : SIGKILL);
 }
 
-step_vec pool_steps(const struct worker_pool *pool, enum wire_kind command)
-{
-    step_vec steps = {0};
-    vec_each (worker, &pool->workers)
-        vec_each (step, &(*worker)->steps)
-            if ((*step)->command == command)
-                vec_push(&steps, *step);
-    return steps;
-}
-
 static void poll_once(struct worker_pool *pool, struct pollfd *extra, size_t extra_count, double until)
 {
     pool->watched.count = 0;

@@ -84,9 +84,6 @@ void pool_move_deadline(struct worker_pool *pool, double deadline);
 /* The checker dies with the first process. While WANTED, it first removes its ranks' files from /dev/shm. */
 void pool_clean_up_if_orphaned(bool wanted);
 
-/* Every step with that command, worker by worker. */
-step_vec pool_steps(const struct worker_pool *pool, enum wire_kind command);
-
 /* These keep every worker going until the steps have ended. */
 void pool_wait(struct worker_pool *pool, const step_vec *steps, const char *activity);
 void pool_wait_for(struct worker_pool *pool, struct step *step, const char *activity);

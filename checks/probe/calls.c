@@ -13,7 +13,7 @@
 
 enum { MAX_FILES = 256 };
 
-static char *files[MAX_FILES];
+static char files[MAX_FILES][WIRE_TEXT_SIZE];
 static size_t file_count;
 static void *library; /* the last that was opened */
 
@@ -50,14 +50,14 @@ void report_text(const char *name, int gpu, const char *text)
     reply(WIRE_FACT, gpu, 0, name, text);
 }
 
-void blame_call(const char *name)
+void set_current_call(const char *name)
 {
     current_call = name;
 }
 
 void call_begins(const char *name)
 {
-    blame_call(name);
+    set_current_call(name);
     reply(WIRE_CALLING, 0, 0, name, NULL);
     call_began = clock_monotonic();
 }
@@ -95,22 +95,17 @@ void command_finish(void)
     send_bytes(&ending, ending_size);
 
     ending_size = 0;
-    for (size_t i = 0; i < file_count; i++)
-        free(files[i]);
     file_count = 0;
 }
 
 void files_add(const char *path)
 {
-    char *copy = NULL;
-    if (file_count < MAX_FILES)
-        copy = strdup(path);
-    if (!copy) {
+    if (file_count == MAX_FILES) {
         (void)command_fails(OUTCOME_UNCHECKED, 0, "more than %d files to open", MAX_FILES);
         return;
     }
 
-    files[file_count] = copy;
+    (void)snprintf(files[file_count], sizeof *files, "%s", path);
     file_count++;
 }
 

@@ -7,7 +7,7 @@ static const struct binding bindings[] = {CUDA_CALLS(AS_BINDING)};
 #undef api
 
 /* No test expects this value, in any of its types. */
-static const unsigned spoilt_word = 0x7b7b7b7b;
+static const unsigned poison_word = 0x7b7b7b7b;
 
 struct cuda_api cuda;
 CUstream stream;
@@ -132,9 +132,9 @@ bool device_upload(void *memory, const void *data, size_t size)
     return CUDA(cuMemcpyHtoD_v2, (uintptr_t)memory, data, size);
 }
 
-bool device_spoil(void *memory, size_t size)
+bool device_poison(void *memory, size_t size)
 {
-    return CUDA(cuMemsetD32_v2, (uintptr_t)memory, spoilt_word, size / sizeof spoilt_word);
+    return CUDA(cuMemsetD32_v2, (uintptr_t)memory, poison_word, size / sizeof poison_word);
 }
 
 bool device_finish(const char *work)
@@ -146,6 +146,6 @@ bool device_finish(const char *work)
 bool device_download(const char *work, void *data, void *memory, size_t size)
 {
     bool is_done = device_finish(work) && CUDA(cuMemcpyDtoH_v2, data, (uintptr_t)memory, size);
-    blame_call(work);
+    set_current_call(work);
     return is_done;
 }

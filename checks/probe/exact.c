@@ -84,7 +84,7 @@ bool exact_create(struct exact_array *array, enum precision precision, size_t co
 
 bool exact_allocate_result(const struct exact_array *array, void **memory)
 {
-    return device_allocate(size_of(array), memory) && device_spoil(*memory, size_of(array));
+    return device_allocate(size_of(array), memory) && device_poison(*memory, size_of(array));
 }
 
 bool exact_compare(const char *work, const struct exact_array *expected, void *memory)

@@ -47,7 +47,7 @@ bool call_fails(int status, const char *name, const char *reason);
 bool command_has_failed(void);
 void command_finish(void);
 /* Names the call that a later failure belongs to. */
-void blame_call(const char *name);
+void set_current_call(const char *name);
 
 void report_number(const char *name, int gpu, int64_t value);
 void report_text(const char *name, int gpu, const char *text);
@@ -77,7 +77,7 @@ bool device_allocate(size_t size, void **memory);
 bool device_free(void *memory);
 bool device_upload(void *memory, const void *data, size_t size);
 /* Fills with a value that no test expects, so that a kernel that never ran cannot pass. */
-bool device_spoil(void *memory, size_t size);
+bool device_poison(void *memory, size_t size);
 /* Waits for the stream. A fault in what it ran is blamed on the call named WORK. */
 bool device_finish(const char *work);
 /* The same, and then copies the result to the host. */
@@ -117,7 +117,7 @@ float value_of_half(uint16_t half);
 
 /* Values from -2 to 2 with no symmetry, so that a transposed or mirrored result is wrong. */
 bool exact_create(struct exact_array *array, enum precision precision, size_t count, uint32_t seed);
-/* Memory for a result like ARRAY, already spoilt. */
+/* Memory for a result like ARRAY, already poisoned. */
 bool exact_allocate_result(const struct exact_array *array, void **memory);
 /* Compares the result of the call named WORK, in MEMORY, with EXPECTED. Frees MEMORY. */
 bool exact_compare(const char *work, const struct exact_array *expected, void *memory);

@@ -22,7 +22,7 @@ static bool run_kernel(uint32_t factor)
     void *in;
     void *out;
     if (!device_allocate(sizeof input, &in) || !device_upload(in, input, sizeof input) ||
-        !device_allocate(sizeof output, &out) || !device_spoil(out, sizeof output))
+        !device_allocate(sizeof output, &out) || !device_poison(out, sizeof output))
         return false;
 
     uint32_t count = ELEMENTS;
@@ -46,6 +46,6 @@ void test_cuda(enum wire_extent extent)
     for (uint32_t i = 0; i < ELEMENTS; i++)
         mismatches_check(&mismatches, i, output[i], input[i] * factor + i);
 
-    blame_call("cuLaunchKernel");
+    set_current_call("cuLaunchKernel");
     (void)mismatches_are_none(&mismatches, "integers", ELEMENTS);
 }

@@ -178,7 +178,7 @@ void nccl_launch(void)
     uint32_t count = output_count(current);
     if (current == ALL_REDUCE && !prepare_buffers())
         return;
-    if (!device_spoil(device_output, count * sizeof *host_values))
+    if (!device_poison(device_output, count * sizeof *host_values))
         return;
 
     if (current == ALL_GATHER)

@@ -109,7 +109,7 @@ static bool end_batch(const char *work, double amount, double *best_rate)
 static bool time_products(double *best_flops)
 {
     const double operations = 2.0 * SIDE * SIDE * SIDE * PRODUCTS_IN_A_BATCH;
-    if (!device_spoil(product.c, MATRIX_BYTES))
+    if (!device_poison(product.c, MATRIX_BYTES))
         return false;
 
     double until = clock_monotonic() + max_run_seconds;
@@ -158,7 +158,7 @@ static bool time_copies(double *best_upload, double *best_download)
         if (pinned[i] != copied_value(i))
             mismatches_check(&mismatches, i, pinned[i], copied_value(i));
 
-    blame_call("cuMemcpyDtoHAsync_v2");
+    set_current_call("cuMemcpyDtoHAsync_v2");
     return mismatches_are_none(&mismatches, "copies", ELEMENTS);
 }
 

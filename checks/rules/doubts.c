@@ -14,11 +14,7 @@ struct scope scope_of_workload(struct scope scope, const struct stack *stack, co
 {
     scope = scope_with_doubts(scope_of_stack(scope, stack), &workload->doubts);
     scope.workload = workload->name;
-
-    if (workload->is_in_stack)
-        return scope;
-    return scope_with_doubt(scope, DOUBT_OF_USE,
-                            text_or(workload->why_left_out, "the job may never load it"));
+    return scope;
 }
 
 struct scope scope_without_signs(struct scope scope)

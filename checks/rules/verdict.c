@@ -7,9 +7,7 @@ bool finding_fails(const struct finding *finding)
 
 string_vec finding_evidence(const struct finding *finding)
 {
-    string_vec lines = {0};
-    vec_each (line, &finding->evidence)
-        vec_push(&lines, *line);
+    string_vec lines = words_from(finding->evidence, 0);
 
     const char *excuse = policy_ruling(finding).excuse;
     if (excuse)

@@ -4,14 +4,6 @@
 
 enum { MAX_EVIDENCE = 48, MAX_NOTES_OF_A_KIND = 4, FIRST_TEST_CHECK = CHECK_COUNT - TEST_COUNT };
 
-#define FORMAT_INTO(destination, format)                 \
-    do {                                                 \
-        va_list arguments;                               \
-        va_start(arguments, format);                     \
-        (destination) = text_vformat(format, arguments); \
-        va_end(arguments);                               \
-    } while (0)
-
 struct report *report_new_trial(const struct report *report)
 {
     struct report *trial = arena_new(struct report);
@@ -88,10 +80,8 @@ struct scope scope_with_standing(struct scope scope, enum standing standing)
 struct scope scope_with_doubts(struct scope scope, const doubt_vec *doubts)
 {
     doubt_vec all = {0};
-    vec_each (doubt, &scope.doubts)
-        vec_push(&all, *doubt);
-    vec_each (doubt, doubts)
-        vec_push(&all, *doubt);
+    vec_append(&all, &scope.doubts);
+    vec_append(&all, doubts);
 
     scope.doubts = all;
     return scope;
@@ -156,8 +146,7 @@ void report_remove(struct report *report, const struct finding *finding)
 
 void finding_doubt(struct finding *finding, enum doubt_strength strength, const char *reason)
 {
-    if (reason)
-        doubt_add(&finding->doubts, strength, NULL, reason);
+    doubt_add(&finding->doubts, strength, NULL, reason);
 }
 
 void finding_note(struct finding *finding, const char *format, ...)

@@ -29,7 +29,7 @@ enum { NO_GPU = -1 };
 enum standing {
     STANDING_ORDINARY,
     STANDING_ADVISORY,          /* a rule of thumb, and no key of the manifest */
-    STANDING_PROVEN,            /* a wrong result, or an import that really failed */
+    STANDING_PROVEN,            /* a wrong result, an import that really failed, or a pin that is broken */
     STANDING_REQUIRED_TEST,     /* a test that was required, and did not pass */
     STANDING_OTHER_NODE_STOPS,  /* an error of another node, which stops for it */
     STANDING_OTHER_NODE_STARTS, /* an error of another node, which starts in spite of it */
@@ -142,7 +142,6 @@ struct finding *report_add(struct scope scope, enum finding_id id, const char *f
 struct finding *report_find(const struct report *report, enum finding_id id);
 void report_remove(struct report *report, const struct finding *finding);
 
-/* Does nothing if REASON is NULL. */
 void finding_doubt(struct finding *finding, enum doubt_strength strength, const char *reason);
 void finding_note(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A line for each of the first few TEXTS, and one that counts the rest. */

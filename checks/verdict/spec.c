@@ -15,6 +15,14 @@ const struct pin *spec_pin(const struct spec *spec, const char *library)
     return NULL;
 }
 
+const char *spec_label(const struct spec *spec, const char *name)
+{
+    vec_each (label, &spec->labels)
+        if (text_equal(label->name, name))
+            return label->value;
+    return NULL;
+}
+
 bool spec_names_the_stack(const struct spec *spec)
 {
     return spec->pins.count || spec->packages.count || spec->python || spec->workloads.count;

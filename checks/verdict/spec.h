@@ -109,6 +109,7 @@ struct spec {
 
 struct spec spec_defaults(void);
 const struct pin *spec_pin(const struct spec *spec, const char *library);
+const char *spec_label(const struct spec *spec, const char *name);
 /* Whether it pins a version or names what to judge. */
 bool spec_names_the_stack(const struct spec *spec);
 /* Whether it asks for something that only a running driver can show. */

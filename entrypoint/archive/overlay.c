@@ -108,7 +108,7 @@ static void hide_lower_contents(const struct overlay *overlay, struct file_node 
     while (pending.count) {
         pending.count--;
         const struct map *children = &pending.items[pending.count]->children;
-        for (struct map_slot *slot = map_next(children, NULL); slot; slot = map_next(children, slot)) {
+        map_each (slot, children) {
             struct file_node *child = slot->value;
             if (child->layer != overlay->layer)
                 slot->value = NULL;

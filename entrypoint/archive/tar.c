@@ -64,13 +64,8 @@ bool tar_is_plain(struct file_extent extent)
 
 void tar_fail(struct tar *tar, const char *format, ...)
 {
-    if (tar->failure)
-        return;
-
-    va_list arguments;
-    va_start(arguments, format);
-    tar->failure = text_vformat(format, arguments);
-    va_end(arguments);
+    if (!tar->failure)
+        FORMAT_INTO(tar->failure, format);
 }
 
 static void fail_as_parser_says(struct tar *tar)

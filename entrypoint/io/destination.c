@@ -101,7 +101,7 @@ static int write_and_close(int fd, const void *data, size_t size)
     if (fd < 0)
         return errno;
 
-    int failure = print_bytes(fd, data, size) ? 0 : errno;
+    int failure = file_write_all(fd, data, size) ? 0 : errno;
     if (close(fd) != 0 && !failure) /* A network file system reports a full disk only here. */
         failure = errno;
     return failure;
@@ -141,7 +141,7 @@ static int write_by_kind(const struct destination *destination, const void *data
     const char *path = destination->path;
 
     if (destination->kind == DESTINATION_OUR_STREAM)
-        return print_bytes(destination->fd, data, size) ? 0 : errno;
+        return file_write_all(destination->fd, data, size) ? 0 : errno;
     if (destination->kind == DESTINATION_OTHER_STREAM)
         return write_and_close(open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY), data, size);
 

@@ -8,7 +8,6 @@
 /* Descriptors: print.c */
 
 /* Writes it all, and waits for room even if FD does not block. Sets errno when it fails. */
-bool print_bytes(int fd, const void *data, size_t size);
 bool print_text(int fd, const char *text);
 
 /* Writes "cudagate: MESSAGE" to stderr, as one printable line. Nothing can be done if that fails. */

@@ -131,10 +131,8 @@ void outline_add(struct outline *outline, enum line_kind kind, const char *forma
     const char *const in_markdown[] = {
         [PARAGRAPH] = outline->text.length ? "\n" : "", [HEADING] = "\n### ", [ITEM] = "- "};
 
-    va_list arguments;
-    va_start(arguments, format);
-    const char *line = text_vformat(format, arguments);
-    va_end(arguments);
+    const char *line;
+    FORMAT_INTO(line, format);
 
     if (outline->format == FORMAT_MARKDOWN)
         buffer_format(&outline->text, "%s%s\n", in_markdown[kind], markdown_text(line));

@@ -224,10 +224,8 @@ static void outline_targets(struct outline *outline, const struct gate *gate)
         bool fails = report_cause(gate->report, each->target->name) != NULL;
         vec_each (node, &each->target->nodes) {
             map_put(&all, *node, node);
-            if (fails && !map_get(&is_failing, *node)) {
-                map_put(&is_failing, *node, node);
+            if (fails && map_add(&is_failing, *node, node))
                 vec_push(&failing, *node);
-            }
         }
     }
 

@@ -47,22 +47,14 @@ struct outline outline_for(const struct result *result)
     return (struct outline){.has_colour = !refuses_colour && isatty(output_stream(result->options))};
 }
 
-static const char *label_value(const struct report *report, const char *name)
-{
-    vec_each (label, &report->spec->labels)
-        if (text_equal(label->name, name))
-            return label->value;
-    return NULL;
-}
-
 const char *node_name(const struct report *report)
 {
-    return text_or(label_value(report, "node"), host_name());
+    return text_or(spec_label(report->spec, "node"), host_name());
 }
 
 const char *image_name(const struct report *report)
 {
-    return text_or(report->spec->image_name, label_value(report, "image"));
+    return text_or(report->spec->image_name, spec_label(report->spec, "image"));
 }
 
 const char *advice_for(const struct report *report, int exit_code)

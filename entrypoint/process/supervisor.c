@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -46,16 +45,9 @@ static void drop_our_name(void)
     static const char name[] = "signal-witness";
     (void)prctl(PR_SET_NAME, name);
 
-    struct stat status;
-    int fd = file_open(&own_root, "/proc/self/cmdline", &status);
-    if (fd < 0)
-        return;
-
     /* That file shows our own memory, from the first argument on. */
     size_t size = 0;
-    (void)file_read_descriptor(fd, SIZE_MAX, &size);
-    (void)close(fd);
-    if (size > 0)
+    if (file_read(&own_root, "/proc/self/cmdline", SIZE_MAX, &size) && size > 0)
         (void)strncpy(program_invocation_name, name, size - 1);
 }
 

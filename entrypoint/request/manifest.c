@@ -344,9 +344,9 @@ void manifest_read_file(struct spec *spec, struct report *report, const struct r
     if (text_equal(path, "/dev/null"))
         return;
 
-    struct stat status;
     size_t length = 0;
-    const char *text = user_text_read(file_open(root, path, &status), MAX_BYTES_SEARCHED, &length);
+    char *bytes = file_read(root, path, MAX_BYTES_SEARCHED, &length);
+    const char *text = user_text_read(user_text_of(bytes, length), MAX_BYTES_SEARCHED, &length);
     if (text) {
         manifest_read_text(spec, report, path, text, length);
         return;

@@ -6,7 +6,7 @@
 
 bool node_list_read(const char *path, target_vec *targets, struct error *error)
 {
-    FILE *file = user_text_open(user_file_open(path));
+    FILE *file = user_text_open(path);
     if (!file)
         return error_set(error, "%s", strerror(errno));
 

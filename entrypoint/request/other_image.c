@@ -22,8 +22,7 @@ static bool append_strings(const json_t *settings, const char *key, string_vec *
     if (array && !json_is_null(array) && (!json_is_array(array) || texts.count != json_array_size(array)))
         return error_set(error, "its %s is not a list of strings", key);
 
-    vec_each (text, &texts)
-        vec_push(strings, *text);
+    vec_append(strings, &texts);
     return true;
 }
 
@@ -80,7 +79,7 @@ static bool image_config_read(const char *path, struct image_config *config, str
         return read_settings(NULL, config, error);
 
     size_t length;
-    const char *text = user_text_read(user_file_open(path), MAX_CONFIG_SIZE + 1, &length);
+    const char *text = user_text_read(user_text_open(path), MAX_CONFIG_SIZE + 1, &length);
     if (!text)
         return error_set(error, "%s", strerror(errno));
     if (length > MAX_CONFIG_SIZE)

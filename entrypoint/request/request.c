@@ -9,7 +9,6 @@
 #include "base/path.h"
 #include "request/manifest.h"
 #include "request/node_list.h"
-#include "request/values.h"
 #include "rules/verdict.h"
 
 #include <limits.h>
@@ -127,11 +126,7 @@ static void read_expectations(const struct options *options, const struct option
 
 static void add_default_label(struct spec *spec, const char *name, const char *value)
 {
-    vec_each (label, &spec->labels)
-        if (text_equal(label->name, name))
-            return;
-
-    if (value)
+    if (value && !spec_label(spec, name))
         vec_push(&spec->labels, (struct label){.name = name, .value = value});
 }
 

@@ -37,12 +37,14 @@ static json_t *describe(const struct command *command)
                                           [DEMAND_GPUS] = "gpus",
                                           [DEMAND_PROCESSES] = "processes"};
     const struct demand *demand = &command->demand;
-    const char *directory = command->directory_is_computed ? NULL : command->image->working_directory;
+    const char *directory =
+        strings_contain(&command->computed_variables, "PWD") ? NULL : command->image->working_directory;
 
-    json_t *all = json_pack(
-        "{ss? ss? ss? ss? ss? ss? sb}", "program", text_or(command->python, command->program), "why_unknown",
-        command->why_unknown, "directory", directory, "runs", command->python_runs.text, "launches",
-        command->python_launches.text, "user", command->user, "everyday", command->is_everyday);
+    json_t *all =
+        json_pack("{ss? ss? ss? ss? ss? ss? sb}", "program", text_or(command->python, command->program),
+                  "why_unknown", command->unknown_program ? doubt_text(command->unknown_program) : NULL,
+                  "directory", directory, "runs", command->python_runs.text, "launches",
+                  command->python_launches.text, "user", command->user, "everyday", command->is_everyday);
     json_t *process =
         json_pack("{so so so sb}", "words", array_of(command->job_words), "environment",
                   array_of(command->environment.entries), "computed", array_of(command->computed_variables),

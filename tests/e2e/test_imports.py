@@ -21,6 +21,7 @@ def job(image):
         "import os, broken",
         "x = 1; from broken import (a,\n b)",
         "class Model:\n    import broken",
+        "quote = '\\''\nimport broken",
         "if __name__ == '__main__':\n    import broken",
         "import helper",
         "from local import deep",
@@ -130,3 +131,12 @@ def test_code_that_is_too_large_is_not_guessed_at(job):
     job.script("import data\nimport sound")
 
     job.judge("--rehearse").exits(0, "not-checked").says("data.py was not read", "larger than 1 MiB")
+
+
+def test_a_folder_of_data_is_not_walked_again_for_each_import(job):
+    for number in range(5000):
+        job.image.write(f"/data/{number}.jpg", "")
+    job.image.write("/data/train", "".join(f"import absent{number}\n" for number in range(1000)))
+    job.command = ["python", "/data/train"]
+
+    assert job.judge().exits(0).seconds < 5

@@ -355,6 +355,19 @@ def test_a_notifier_after_the_job_is_not_the_job(job):
     job.judge().exits(81, "library-missing").says("train cannot load")
 
 
+@pytest.mark.parametrize("last_step", ["/usr/bin/python3 -I /app/notify.py", "/usr/bin/python3 -I -m json.tool -h"])
+def test_a_python_with_no_framework_after_the_job_is_not_the_job(job, last_step):
+    job.script("import torch")
+    job.image.write("/app/notify.py", "import subprocess\nsubprocess.run(['true'])\n")
+    job.command = ["sh", "-ec", f"python {SCRIPT}; {last_step}"]
+    job.really_runs()
+    job.judge(PIN).exits(0)
+
+    delete_runtime(job)
+    job.really_fails("libcudart.so.12")
+    job.judge().exits(81, "library-missing")
+
+
 def test_a_rehearsal_before_the_script_has_made_the_jobs_directory(job):
     job.script("import torch")
     job.command = ["sh", "-c", f"mkdir /tmp/work; cd /tmp/work; exec python {SCRIPT}"]

@@ -293,12 +293,6 @@ def test_poetry_may_run_the_command_in_another_directory(project):
     assert job["runs"] is None
 
 
-def test_a_python_with_no_gpu_package_after_the_job_is_a_helper(project):
-    project.write("/work/.venv/lib/python3.11/site-packages/torch/__init__.py", "")
-    job = reading(project, "sh", "-c", "/work/.venv/bin/python train.py; python notify.py")
-    assert (job["runs"], job["signs"]) == ("/train.py", "")
-
-
 def test_a_script_in_the_place_of_python_is_followed(project):
     add_script(project, 'exec /work/.venv/bin/python "$@"', "/usr/bin/python3")
     assert reading(project, "python3", "train.py")["program"] == "/work/.venv/bin/python"

@@ -9,6 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz(text_slice((const char *)data, size), size);
-    arena_release_all();
+    arena_release_to((struct arena_mark){0});
     return 0;
 }

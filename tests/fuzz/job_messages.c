@@ -18,5 +18,5 @@ static void fuzz(const char *data, size_t size)
     struct spec spec = spec_defaults();
     struct report report = {.spec = &spec};
     struct cluster_layout layout = {.node_count = 2, .address = "head"};
-    judge_decision(&report, &(struct attendance){.layout = &layout}, &message.decision);
+    judge_decision(&report, &(struct local_node){.layout = &layout}, &message.decision);
 }

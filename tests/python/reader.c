@@ -48,7 +48,7 @@ int main(void)
             read_requirement(words.items[1], words.items[2]);
 
         printf("\n");
-        arena_release_all();
+        arena_release_to((struct arena_mark){0});
     }
     free(line);
     return 0;

@@ -165,6 +165,27 @@ static struct channel channel_to(int *peer)
     return channel_over_network(ends[0]);
 }
 
+static void heartbeats_keep_a_quiet_peer_and_silence_loses_it(void **state)
+{
+    (void)state;
+    int other_end;
+    struct channel ours = channel_to(&other_end);
+    struct channel theirs = channel_over_network(other_end);
+    struct message message;
+
+    for (int i = 0; i < 10; i++) {
+        channel_beat(&theirs, 100 * HEARTBEAT_SECONDS);
+        assert_false(channel_receive(&ours, &message));
+        channel_beat(&ours, 2 * HEARTBEAT_SECONDS);
+        assert_true(channel_is_open(&ours));
+    }
+
+    channel_beat(&ours, 2 * HEARTBEAT_SECONDS);
+    channel_beat(&ours, 2 * HEARTBEAT_SECONDS);
+    assert_false(channel_is_open(&ours));
+    channel_close(&theirs);
+}
+
 static void a_line_without_an_end_closes_the_channel(void **state)
 {
     (void)state;
@@ -225,9 +246,9 @@ static void a_node_that_is_restarted_in_the_test_is_lost(void **state)
     (void)state;
     const struct cluster_layout layout = {.node_count = 2, .identity = ""};
     struct roster roster = {
-        .attendance = &(struct attendance){.layout = &layout, .max_silence = LINGER_SECONDS},
+        .local_node = &(struct local_node){.layout = &layout, .max_silence = LINGER_SECONDS},
         .listener = -1,
-        .rival_search.channel = no_channel,
+        .duplicate_search.channel = no_channel,
         .test_has_begun = true,
     };
     int peers[3];
@@ -251,6 +272,7 @@ static void a_node_that_is_restarted_in_the_test_is_lost(void **state)
     assert_true(channel_is_open(&roster.nodes.items[1].channel));
     assert_int_equal(roster.nodes.items[1].report.state, NODE_LOST);
     assert_int_equal(roster.trouble, TROUBLE_LOST);
+    assert_string_equal(text_or(roster.nodes.items[1].displaced, ""), "old");
 
     vec_each (node, &roster.nodes)
         channel_close(&node->channel);
@@ -268,7 +290,7 @@ static struct report *judged(int number, const struct decision *decision)
     report->spec = &spec;
 
     struct cluster_layout layout = {.node = number, .node_count = 40, .address = "head"};
-    judge_decision(report, &(struct attendance){.layout = &layout, .trouble_stops_job = true}, decision);
+    judge_decision(report, &(struct local_node){.layout = &layout, .trouble_stops_job = true}, decision);
     return report;
 }
 
@@ -330,6 +352,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(one_witness_convicts_no_node),
     cmocka_unit_test(what_is_not_a_sound_message_is_refused),
     cmocka_unit_test(any_text_survives_the_wire_as_text),
+    cmocka_unit_test(heartbeats_keep_a_quiet_peer_and_silence_loses_it),
     cmocka_unit_test(a_line_without_an_end_closes_the_channel),
     cmocka_unit_test(gpus_are_compared_model_by_model),
     cmocka_unit_test(a_node_that_is_restarted_in_the_test_is_lost),

@@ -217,9 +217,9 @@ static void code_that_the_job_may_not_run_only_warns(void **state)
 
     job->libraries.count = 1;
     assert_string_equal(verdict(on_host(&stack, "550.54.15", "A100")), "no-device-code");
-    job->why_kernels_are_optional = "it may not run them";
+    doubt_add(&job->kernel_doubts, DOUBT_OF_USE, NULL, "it may not run them");
     assert_string_equal(verdict(on_host(&stack, "550.54.15", "A100")), "no-device-code?");
-    job->why_kernels_are_optional = NULL;
+    job->kernel_doubts.count = 0;
 
     struct report *report = report_under("");
     struct gpu_to_judge one_of_two = {.index = 1, .capability = 80, .is_dispensable = true};
@@ -227,7 +227,7 @@ static void code_that_the_job_may_not_run_only_warns(void **state)
     assert_string_equal(verdict(report), "no-device-code?");
     assert_string_equal(verdict(on_target(&stack, "targets: [{gpu: '14.0'}]")), "no-device-code?");
 
-    job->is_in_stack = false;
+    workload_leave_out(job, "it may not load");
     assert_string_equal(verdict(on_target(&stack, "targets: [{gpu: A100}]")), "no-device-code?");
 }
 
@@ -277,7 +277,7 @@ static void a_driver_that_is_too_old_is_one_finding(void **state)
     assert_says(report, "jax needs CUDA 13.1 too");
     assert_says(report, "upgrade the host's driver to 580.65.06");
 
-    first->is_in_stack = false;
+    workload_leave_out(first, "it may not load");
     assert_string_equal(verdict(on_host(&stack, "550.54.15", "H100")), "driver-too-old? driver-too-old");
 
     stack.workloads.count = 0;

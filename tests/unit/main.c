@@ -29,7 +29,7 @@ int main(int argc, char **argv)
         failures += _cmocka_run_group_tests(group->file, group->tests, group->count, NULL, NULL);
     }
 
-    arena_release_all();
+    arena_release_to((struct arena_mark){0});
     if (failures != 0)
         return EXIT_FAILURE;
     return EXIT_SUCCESS;

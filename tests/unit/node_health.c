@@ -194,7 +194,8 @@ static void a_host_that_shows_nothing_meets_no_expectation(void **state)
 {
     (void)state;
     struct report *report = node_report_under("host: {memory: 1Gi, shm: 1Gi, memlock: 1Mi}");
-    judge_host(report, &(struct host){0}, report->spec, NCCL_IS_POSSIBLE);
+    judge_host(report, &(struct host){0});
+    judge_limits_for_nccl(check_begin(report, CHECK_HOST), &(struct host){0});
     assert_string_equal(findings_text(report), "not-checked shm-low memlock-low");
 }
 

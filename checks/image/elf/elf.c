@@ -66,6 +66,7 @@ static bool read_header(struct elf *elf)
     uint64_t type = FIELD(&file, 0, Elf64_Ehdr, e_type);
     elf->machine = (uint16_t)FIELD(&file, 0, Elf64_Ehdr, e_machine);
     elf->is_program = type == ET_EXEC;
+    elf->needs_executable_stack = elf->machine == EM_X86_64; /* unless PT_GNU_STACK says otherwise */
     if (type != ET_DYN && type != ET_EXEC)
         return mark_invalid(elf, "neither a shared library nor a program");
     return true;
@@ -94,9 +95,7 @@ static void read_segment(struct elf *elf, struct reader *file, uint64_t at, uint
         vec_push(&elf->notes, reader_slice(*file, segment.offset, segment.size));
         break;
     case PT_GNU_STACK:
-        elf->stack = STACK_NOT_EXECUTABLE;
-        if (FIELD(file, at, Elf64_Phdr, p_flags) & PF_X)
-            elf->stack = STACK_EXECUTABLE;
+        elf->needs_executable_stack = FIELD(file, at, Elf64_Phdr, p_flags) & PF_X;
         break;
     default:
         break;
@@ -272,10 +271,8 @@ static void read_flags(struct elf *elf, struct reader dynamic)
     uint64_t flags = dynamic_value(dynamic, DT_FLAGS);
     uint64_t flags_1 = dynamic_value(dynamic, DT_FLAGS_1);
 
-    if ((flags & DF_BIND_NOW) || (flags_1 & DF_1_NOW))
-        elf->binds_now = true;
-    if (flags_1 & DF_1_NODEFLIB)
-        elf->skips_default_directories = true;
+    elf->binds_now = (flags & DF_BIND_NOW) || (flags_1 & DF_1_NOW);
+    elf->skips_default_directories = flags_1 & DF_1_NODEFLIB;
     if (flags_1 & DF_1_PIE)
         elf->is_program = true;
 }

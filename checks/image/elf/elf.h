@@ -11,9 +11,6 @@ enum elf_state {
     ELF_INVALID,     /* The loader stops at these. */
 };
 
-/* What PT_GNU_STACK asks for. */
-enum elf_stack { STACK_UNSTATED, STACK_NOT_EXECUTABLE, STACK_EXECUTABLE };
-
 struct elf_segment {
     uint64_t address;
     uint64_t offset;
@@ -43,7 +40,7 @@ struct elf {
     enum elf_state state;
     const char *why_invalid;
     uint16_t machine;
-    enum elf_stack stack;
+    bool needs_executable_stack;
     bool is_program; /* It cannot be loaded as a library. */
     bool binds_now;
     bool skips_default_directories;

@@ -15,26 +15,17 @@ enum { SYSV_BUCKET_COUNT = 0, SYSV_FIRST_BUCKET = 2 };
 
 static struct symbol_query symbol_query(const char *name, const char *version)
 {
-    const uint32_t factor = GNU_HASH_FACTOR;
-    const unsigned char *bytes = (const unsigned char *)name;
     size_t length = strlen(name);
     uint32_t hash = GNU_HASH_SEED;
-    size_t i = 0;
 
-    /* Four steps at once, because C++ names run to hundreds of bytes and there are some 30,000. */
-    for (; i + 4 <= length; i += 4) {
-        uint32_t first_pair = bytes[i] * factor + bytes[i + 1];
-        uint32_t second_pair = bytes[i + 2] * factor + bytes[i + 3];
-        hash = hash * (factor * factor * factor * factor) + first_pair * (factor * factor) + second_pair;
-    }
-    for (; i < length; i++)
-        hash = hash * factor + bytes[i];
+    for (size_t i = 0; i < length; i++)
+        hash = hash * GNU_HASH_FACTOR + (unsigned char)name[i];
 
     return (struct symbol_query){.name = name, .version = version, .length = length, .gnu_hash = hash};
 }
 
 /* A word outside the table reads as 0. */
-static uint32_t word_at(struct reader table, uint64_t index)
+static uint32_t table_entry(struct reader table, uint64_t index)
 {
     return reader_u32(&table, index * sizeof(uint32_t));
 }
@@ -149,14 +140,14 @@ static uint64_t chain_start(const struct elf_gnu_hash *table, uint32_t hash)
     if (!passes_bloom_filter(table, hash))
         return 0;
 
-    uint64_t index = word_at(table->buckets, hash % table->bucket_count);
+    uint64_t index = table_entry(table->buckets, hash % table->bucket_count);
     return index < table->first_hashed ? 0 : index;
 }
 
 /* A chain holds the symbols' hashes, with the lowest bit given over to marking its end. */
 static uint64_t next_in_chain(const struct elf_gnu_hash *table, uint64_t index)
 {
-    uint32_t entry = word_at(table->chains, index - table->first_hashed);
+    uint32_t entry = table_entry(table->chains, index - table->first_hashed);
     return !entry || (entry & END_OF_CHAIN) ? 0 : index + 1;
 }
 
@@ -164,7 +155,7 @@ static uint64_t next_in_chain(const struct elf_gnu_hash *table, uint64_t index)
 static uint64_t seek_hash(const struct elf_gnu_hash *table, uint64_t index, uint32_t hash)
 {
     for (; index; index = next_in_chain(table, index))
-        if ((word_at(table->chains, index - table->first_hashed) | END_OF_CHAIN) == (hash | END_OF_CHAIN))
+        if ((table_entry(table->chains, index - table->first_hashed) | END_OF_CHAIN) == (hash | END_OF_CHAIN))
             break;
     return index;
 }
@@ -194,18 +185,18 @@ static uint32_t sysv_hash(const char *name)
 
 static bool lookup_sysv(const struct elf *elf, const struct symbol_query *query, struct elf_symbol *found)
 {
-    uint64_t bucket_count = word_at(elf->sysv_hash, SYSV_BUCKET_COUNT);
+    uint64_t bucket_count = table_entry(elf->sysv_hash, SYSV_BUCKET_COUNT);
     if (!bucket_count)
         return false;
 
     uint64_t first_chain = SYSV_FIRST_BUCKET + bucket_count;
-    uint64_t index = word_at(elf->sysv_hash, SYSV_FIRST_BUCKET + sysv_hash(query->name) % bucket_count);
+    uint64_t index = table_entry(elf->sysv_hash, SYSV_FIRST_BUCKET + sysv_hash(query->name) % bucket_count);
 
     /* The steps are counted, because a corrupt chain may loop. */
     for (uint64_t steps = 0; index && steps < symbol_count_bound(elf); steps++) {
         if (matches(elf, index, query, found))
             return true;
-        index = word_at(elf->sysv_hash, first_chain + index);
+        index = table_entry(elf->sysv_hash, first_chain + index);
     }
     return false;
 }

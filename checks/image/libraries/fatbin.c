@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* The section is a row of containers, with zeros between some. Each is a header, then its entries. */
@@ -34,11 +35,28 @@ enum { MAX_CAPABILITY = 999, MAX_ARCHITECTURES = 128, MAX_GROUPS = 1024, MAX_PAD
 /* nvcc's link step adds a cubin with no kernel, for its default architecture. It is 1.4 KB or less. */
 enum { SMALLEST_CUBIN_WITH_A_KERNEL = 1700 };
 
+/* The section is read with pread, because faulting in thousands of scattered pages through the mapping costs
+ * several times more. A container's header and its first entry's come in one call. */
 struct walk {
-    fatbin_read *read;
-    void *source;
+    struct file_extent section;
+    uint8_t buffer[CONTAINER_HEADER_SIZE + ENTRY_MIN_HEADER_SIZE];
+    uint64_t buffered_from;
+    struct reader buffered;
     struct device_code code;
 };
+
+/* The SIZE bytes at OFFSET, which last until the next call. They are fewer if the file ends first. */
+static struct reader read_header(struct walk *walk, uint64_t offset, size_t size)
+{
+    if (offset + size > walk->buffered_from + walk->buffered.size) {
+        off_t in_file = (off_t)(walk->section.offset + offset);
+        ssize_t length = pread(walk->section.fd, walk->buffer, sizeof walk->buffer, in_file);
+
+        walk->buffered_from = offset;
+        walk->buffered = (struct reader){.data = walk->buffer, .size = (uint64_t)MAX(length, 0)};
+    }
+    return reader_slice(walk->buffered, offset - walk->buffered_from, size);
+}
 
 static int compare_architectures(const void *left, const void *right)
 {
@@ -88,8 +106,7 @@ static bool count_container(struct device_code *code, const architecture_vec *se
     }
 
     struct code_group group = {.containers = 1};
-    vec_each (architecture, set)
-        vec_push(&group.architectures, *architecture);
+    vec_append(&group.architectures, set);
     vec_push(&code->groups, group);
     return code->groups.count <= MAX_GROUPS;
 }
@@ -121,17 +138,13 @@ static struct architecture read_architecture(struct reader *header)
 }
 
 /* ROOM is what is left of the container. */
-static bool read_entry(const struct walk *walk, uint64_t at, uint64_t room, struct entry *entry)
+static bool read_entry(struct walk *walk, uint64_t at, uint64_t room, struct entry *entry)
 {
-    uint8_t bytes[ENTRY_MIN_HEADER_SIZE];
-    struct reader header = {.data = bytes, .size = sizeof bytes};
-    if (room < sizeof bytes || !walk->read(walk->source, at, bytes, sizeof bytes))
-        return false;
-
+    struct reader header = read_header(walk, at, ENTRY_MIN_HEADER_SIZE);
     uint64_t kind = reader_u16(&header, ENTRY_KIND_AT);
     uint64_t header_size = reader_u32(&header, ENTRY_HEADER_SIZE_AT);
     uint64_t code_size = reader_u64(&header, ENTRY_CODE_SIZE_AT);
-    if (header_size < sizeof bytes || header_size > room || code_size > room - header_size)
+    if (header_size < ENTRY_MIN_HEADER_SIZE || header_size > room || code_size > room - header_size)
         return false;
 
     bool is_compressed = reader_u64(&header, ENTRY_FLAGS_AT) & FLAGS_COMPRESSED;
@@ -141,7 +154,7 @@ static bool read_entry(const struct walk *walk, uint64_t at, uint64_t room, stru
         .may_hold_a_kernel = kind == KIND_PTX || is_compressed || code_size >= SMALLEST_CUBIN_WITH_A_KERNEL,
         .architecture = read_architecture(&header),
     };
-    return !entry->is_code || reader_u32(&header, ENTRY_CAPABILITY_AT) <= MAX_CAPABILITY;
+    return !header.bad && (!entry->is_code || reader_u32(&header, ENTRY_CAPABILITY_AT) <= MAX_CAPABILITY);
 }
 
 static bool read_container(struct walk *walk, uint64_t at, uint64_t end)
@@ -165,24 +178,24 @@ static bool read_container(struct walk *walk, uint64_t at, uint64_t end)
     return !has_kernels || count_container(&walk->code, &set);
 }
 
-static bool read_containers(struct walk *walk, uint64_t size)
+static bool read_containers(struct walk *walk)
 {
+    uint64_t size = walk->section.size;
     size_t padding_words = 0;
 
     for (uint64_t at = 0; size - at >= CONTAINER_HEADER_SIZE;) {
-        uint8_t bytes[CONTAINER_HEADER_SIZE];
-        struct reader header = {.data = bytes, .size = sizeof bytes};
-        if (!walk->read(walk->source, at, bytes, sizeof bytes))
+        struct reader header = read_header(walk, at, CONTAINER_HEADER_SIZE);
+        uint32_t magic = reader_u32(&header, CONTAINER_MAGIC_AT);
+        uint64_t length = reader_u64(&header, CONTAINER_LENGTH_AT);
+        if (header.bad)
             return false;
 
-        uint32_t magic = reader_u32(&header, CONTAINER_MAGIC_AT);
         if (!magic && padding_words < MAX_PADDING_WORDS) {
             padding_words++;
             at += PADDING_SIZE;
             continue;
         }
 
-        uint64_t length = reader_u64(&header, CONTAINER_LENGTH_AT);
         at += CONTAINER_HEADER_SIZE;
         if (magic != CONTAINER_MAGIC || length > size - at || !read_container(walk, at, at + length))
             return false;
@@ -193,48 +206,15 @@ static bool read_containers(struct walk *walk, uint64_t size)
     return true;
 }
 
-struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size)
+struct device_code fatbin_parse(struct file_extent section)
 {
-    struct walk walk = {.read = read, .source = source};
+    struct walk walk = {.section = section};
     architecture_vec *all = &walk.code.architectures;
 
-    walk.code.is_damaged = !read_containers(&walk, size);
+    walk.code.is_damaged = !read_containers(&walk);
     if (all->count)
         qsort(all->items, all->count, sizeof *all->items, compare_architectures);
     return walk.code;
-}
-
-/* It is read with pread, because faulting in thousands of scattered pages through the mapping costs several
- * times more. A container's header and its first entry's come in one call. */
-struct section_source {
-    int fd;
-    uint64_t start; /* of the section, in FD */
-    uint64_t held_from;
-    uint64_t held_size;
-    uint8_t held[CONTAINER_HEADER_SIZE + ENTRY_MIN_HEADER_SIZE];
-};
-
-static bool holds(const struct section_source *section, uint64_t offset, size_t size)
-{
-    return offset >= section->held_from && offset + size <= section->held_from + section->held_size;
-}
-
-static bool read_from_section(void *source, uint64_t offset, void *buffer, size_t size)
-{
-    struct section_source *section = source;
-
-    if (!holds(section, offset, size)) {
-        ssize_t length =
-            pread(section->fd, section->held, sizeof section->held, (off_t)(section->start + offset));
-        if (length < (ssize_t)size)
-            return false;
-
-        section->held_from = offset;
-        section->held_size = (uint64_t)length;
-    }
-
-    memcpy(buffer, section->held + (offset - section->held_from), size);
-    return true;
 }
 
 bool binary_has_device_code(const struct binary *binary)
@@ -243,8 +223,7 @@ bool binary_has_device_code(const struct binary *binary)
 }
 
 struct open_section {
-    struct section_source source;
-    uint64_t size;
+    struct file_extent extent;
     struct device_code *code;
 };
 
@@ -268,12 +247,9 @@ static bool open_section(const struct image *image, const struct candidate *file
         return false;
     }
 
-    *section = (struct open_section){
-        .source = {.fd = extent.fd,
-                   .start = extent.offset + (uint64_t)(bytes.data - binary->elf->bytes.data)},
-        .size = bytes.size,
-        .code = binary->device_code,
-    };
+    extent.offset += (uint64_t)(bytes.data - binary->elf->bytes.data);
+    extent.size = bytes.size;
+    *section = (struct open_section){.extent = extent, .code = binary->device_code};
     return true;
 }
 
@@ -281,9 +257,9 @@ static void read_section(void *context, size_t index)
 {
     struct open_section *section = (struct open_section *)context + index;
 
-    (void)posix_fadvise(section->source.fd, 0, 0, POSIX_FADV_RANDOM);
-    *section->code = fatbin_parse(read_from_section, &section->source, section->size);
-    (void)close(section->source.fd);
+    (void)posix_fadvise(section->extent.fd, 0, 0, POSIX_FADV_RANDOM);
+    *section->code = fatbin_parse(section->extent);
+    (void)close(section->extent.fd);
 }
 
 void device_code_read(const struct image *image, const object_vec *objects)

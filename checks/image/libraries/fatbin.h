@@ -27,10 +27,7 @@ struct device_code {
     bool is_damaged;
 };
 
-/* Reads SIZE bytes of the section at OFFSET into BUFFER. */
-typedef bool fatbin_read(void *source, uint64_t offset, void *buffer, size_t size);
-
-struct device_code fatbin_parse(fatbin_read *read, void *source, uint64_t size);
+struct device_code fatbin_parse(struct file_extent section);
 
 bool binary_has_device_code(const struct binary *binary);
 /* Fills in the device code of each object's binary. */

@@ -7,11 +7,6 @@ enum { RUNTIME_VERSION_PARTS = 2, FULL_VERSION_PARTS = 3 };
 
 static const struct found_version unknown = {0};
 
-const char *library_soname(const struct binary *binary, const char *path)
-{
-    return text_or(binary->elf->soname, path_name(path));
-}
-
 static struct found_version from_file_name(struct image *image, const char *path)
 {
     const char *real_path = file_real_path(&image->root, path);
@@ -24,23 +19,11 @@ static struct found_version from_file_name(struct image *image, const char *path
     return (struct found_version){.number = version, .source = "file name"};
 }
 
-/* Some files hold no version, but are only ever shipped with one that does. This is its stem, or NULL. */
-static const char *neighbour_of(const char *stem, const char *major)
-{
-    if (text_equal(stem, "cublas"))
-        return "cublasLt";
-    if (!text_starts_with(stem, "cudnn"))
-        return NULL;
-    if (text_equal(major, "8"))
-        return "cudnn_ops_infer";
-    return "cudnn_graph";
-}
-
 static struct found_version from_neighbour(struct image *image, const char *path, const char *soname)
 {
     const char *stem = soname_stem(soname);
     const char *major = text_until(text_after(soname, ".so."), ".");
-    const char *neighbour = neighbour_of(stem, major);
+    const char *neighbour = library_shipped_with(stem, major);
     if (!neighbour || !major || text_equal(stem, neighbour))
         return unknown;
 
@@ -85,9 +68,8 @@ static struct found_version from_wheel_record(struct image *image, const char *p
 }
 
 static struct found_version from_best_source(struct image *image, const struct binary *binary,
-                                             const char *path)
+                                             const char *path, const char *soname)
 {
-    const char *soname = library_soname(binary, path);
     struct found_version found = version_from_contents(binary->elf, soname_stem(soname));
 
     if (!found.source)
@@ -108,9 +90,10 @@ const struct found_version *library_version(struct image *image, struct binary *
 
     /* It is set first, since a link may make a file its own neighbour. */
     binary->version = arena_new(struct found_version);
-    struct found_version found = from_best_source(image, binary, path);
+    const char *soname = text_or(binary->elf->soname, path_name(path));
+    struct found_version found = from_best_source(image, binary, path, soname);
 
-    const char *stem = soname_stem(library_soname(binary, path));
+    const char *stem = soname_stem(soname);
     if (text_equal(stem, "cudart"))
         found.number = version_cut(found.number, RUNTIME_VERSION_PARTS);
     else if (text_starts_with(stem, "cudnn"))

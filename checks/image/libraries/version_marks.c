@@ -110,7 +110,7 @@ static struct version decode_cuda(uint32_t value)
 {
     if (value < 9000 || value >= 30000 || value % 10 != 0 || value % 1000 >= 200)
         return no_version;
-    return VERSION(value / 1000, value % 1000 / 10);
+    return cuda_version_of(value);
 }
 
 /* 11402 is 11.4.2, and 120405 is 12.4.5. */

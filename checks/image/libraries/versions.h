@@ -14,8 +14,6 @@ struct found_version {
 
 /* PATH is where BINARY was found. */
 const struct found_version *library_version(struct image *image, struct binary *binary, const char *path);
-/* The soname, or failing that the file's name. */
-const char *library_soname(const struct binary *binary, const char *path);
 
 /* From the contents alone (version_marks.c). */
 

@@ -4,10 +4,6 @@
 
 #include <elf.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 /* This machine's comes first. */
 static const char *const usual_loaders[] = {
 #ifdef __aarch64__
@@ -46,6 +42,63 @@ static string_vec read_default_directories(struct reader constants)
     return directories;
 }
 
+struct processor {
+    int level; /* of the x86-64 psABI, from 1 to 4 */
+    bool is_intel;
+};
+
+#ifdef __x86_64__
+#define HAS(feature) __builtin_cpu_supports(feature)
+
+static int psabi_level(void)
+{
+    if (!HAS("ssse3") || !HAS("sse4.1") || !HAS("sse4.2") || !HAS("popcnt"))
+        return 1;
+    if (!HAS("avx2") || !HAS("fma") || !HAS("bmi") || !HAS("bmi2"))
+        return 2;
+    if (!HAS("avx512f") || !HAS("avx512bw") || !HAS("avx512cd") || !HAS("avx512dq") || !HAS("avx512vl"))
+        return 3;
+    return 4;
+}
+
+static struct processor ask_processor(void)
+{
+    return (struct processor){.level = psabi_level(), .is_intel = __builtin_cpu_is("intel")};
+}
+#else
+/* For an x86-64 image that is judged from another machine: every host with a current GPU has level 3. */
+static struct processor ask_processor(void)
+{
+    return (struct processor){.level = 3};
+}
+#endif
+
+/* The glibc-hwcaps folders came with 2.33, and the legacy ones went with 2.37. */
+static void describe_subdirectories(struct glibc *glibc, const struct elf *loader)
+{
+    struct processor processor = ask_processor();
+    bool has_hwcaps = elf_mentions(loader, "glibc-hwcaps");
+    string_vec legacy = text_words("tls/x86_64 tls x86_64", " ");
+
+    glibc->platform = "x86_64";
+    if (glibc->machine != EM_X86_64) {
+        glibc->platform = "aarch64";
+        legacy = text_words("tls/aarch64 tls aarch64", " ");
+    } else if (processor.is_intel && processor.level >= 3) {
+        glibc->platform = "haswell";
+        legacy = text_words("tls/haswell tls/x86_64 tls haswell x86_64", " ");
+    }
+
+    if (has_hwcaps && glibc->machine == EM_X86_64)
+        for (int level = processor.level; level >= 2; level--)
+            vec_push(&glibc->hwcaps, text_format("x86-64-v%d", level));
+
+    vec_each (name, &glibc->hwcaps)
+        vec_push(&glibc->subdirectories, path_join("glibc-hwcaps", *name));
+    if (!has_hwcaps || elf_mentions(loader, "Legacy HWCAP"))
+        vec_append(&glibc->subdirectories, &legacy);
+}
+
 static struct glibc *describe(const char *path, struct binary *binary)
 {
     const struct elf *elf = binary->elf;
@@ -55,9 +108,7 @@ static struct glibc *describe(const char *path, struct binary *binary)
     if (!glibc.default_directories.count)
         glibc.default_directories = text_words("/lib64 /usr/lib64", " ");
     glibc.lib_token = strstr(glibc.default_directories.items[0], "/lib") + 1;
-
-    glibc.has_hwcaps = elf_mentions(elf, "glibc-hwcaps");
-    glibc.has_legacy_hwcaps = !glibc.has_hwcaps || elf_mentions(elf, "Legacy HWCAP");
+    describe_subdirectories(&glibc, elf);
 
     /* The tunable came with that change. Its name is in a table among the loader's data. */
     static const char tunable[] = "glibc.rtld.execstack";
@@ -98,95 +149,7 @@ const struct glibc *glibc_find(struct image *image, const char *path, struct err
             text_format("this image has no glibc loader (%s), which NVIDIA's libraries need", path);
         return NULL;
     }
-
-    struct map *loaders = &image->base->loaders;
-    if (!map_get(loaders, path))
-        map_put(loaders, path, describe(path, binary));
-    return map_get(loaders, path);
-}
-
-struct processor {
-    int level; /* of the x86-64 psABI, from 1 to 4 */
-    bool is_intel;
-};
-
-#ifdef __x86_64__
-enum { CPUID_VENDOR = 0, CPUID_FEATURES = 1, CPUID_EXTENDED_FEATURES = 7 };
-
-struct cpuid_answer {
-    unsigned eax;
-    unsigned ebx;
-    unsigned ecx;
-    unsigned edx;
-};
-
-static struct cpuid_answer ask_cpuid(unsigned leaf)
-{
-    struct cpuid_answer answer = {0};
-
-    (void)__get_cpuid_count(leaf, 0, &answer.eax, &answer.ebx, &answer.ecx, &answer.edx);
-    return answer;
-}
-
-static bool has_all(unsigned bits, unsigned wanted)
-{
-    return (bits & wanted) == wanted;
-}
-
-static int psabi_level(unsigned basic, unsigned extended)
-{
-    if (!has_all(basic, bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_CMPXCHG16B))
-        return 1;
-    if (!has_all(basic, bit_AVX | bit_FMA | bit_MOVBE | bit_F16C | bit_OSXSAVE) ||
-        !has_all(extended, bit_AVX2 | bit_BMI | bit_BMI2))
-        return 2;
-    if (!has_all(extended, bit_AVX512F | bit_AVX512BW | bit_AVX512CD | bit_AVX512DQ | bit_AVX512VL))
-        return 3;
-    return 4;
-}
-
-/* Call this only when it matters, because cpuid traps in a virtual machine. */
-static struct processor ask_processor(void)
-{
-    return (struct processor){
-        .level = psabi_level(ask_cpuid(CPUID_FEATURES).ecx, ask_cpuid(CPUID_EXTENDED_FEATURES).ebx),
-        .is_intel = ask_cpuid(CPUID_VENDOR).ebx == signature_INTEL_ebx,
-    };
-}
-#else
-/* For an x86-64 image that is judged from another machine: every host with a current GPU has level 3. */
-static struct processor ask_processor(void)
-{
-    return (struct processor){.level = 3};
-}
-#endif
-
-const char *glibc_platform(const struct glibc *glibc)
-{
-    if (glibc->machine != EM_X86_64)
-        return "aarch64";
-
-    struct processor processor = ask_processor();
-    if (processor.is_intel && processor.level >= 3)
-        return "haswell";
-    return "x86_64";
-}
-
-string_vec glibc_hwcaps(const struct glibc *glibc)
-{
-    string_vec names = {0};
-    if (!glibc->has_hwcaps || glibc->machine != EM_X86_64)
-        return names;
-
-    for (int level = ask_processor().level; level >= 2; level--)
-        vec_push(&names, text_format("x86-64-v%d", level));
-    return names;
-}
-
-/* Where a file does not say, the default is an executable stack on x86-64, and none on aarch64. */
-bool glibc_would_make_stack_executable(const struct elf *elf)
-{
-    return elf->stack == STACK_EXECUTABLE || (elf->stack == STACK_UNSTATED && elf->machine == EM_X86_64);
+    return describe(path, binary);
 }
 
 bool glibc_owns(const char *soname)

@@ -9,19 +9,14 @@ struct glibc {
     uint16_t machine;
     string_vec default_directories;
     const char *lib_token;       /* what $LIB stands for */
-    bool has_hwcaps;             /* from 2.33 */
-    bool has_legacy_hwcaps;      /* up to 2.36 */
+    const char *platform;        /* what $PLATFORM stands for on this processor */
+    string_vec hwcaps;           /* the names under glibc-hwcaps/ that this processor can run, best first */
+    string_vec subdirectories;   /* those and the legacy ones, which are searched before their directory */
     bool settles_stack_at_start; /* From 2.41, a dlopen cannot make the stack executable. */
 };
 
 /* The loader at PATH, or the image's usual one if PATH is NULL. NULL if that is absent or is not glibc's. */
 const struct glibc *glibc_find(struct image *image, const char *path, struct error *error);
 
-/* What $PLATFORM stands for on this processor. */
-const char *glibc_platform(const struct glibc *glibc);
-/* The names under glibc-hwcaps/ that this processor can run, best first. */
-string_vec glibc_hwcaps(const struct glibc *glibc);
-/* Whether the loader takes ELF to need an executable stack. */
-bool glibc_would_make_stack_executable(const struct elf *elf);
 /* Whether SONAME is one of glibc's own libraries. */
 bool glibc_owns(const char *soname);

@@ -24,7 +24,6 @@ struct image {
     bool has_hung;          /* A search outside the job's own directories ran out of time. */
     struct map binaries_by_path;
     struct map binaries_by_identity;
-    struct map loaders;
     struct ldcache *cache;
 };
 

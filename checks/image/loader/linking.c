@@ -6,7 +6,6 @@
 
 #include "base/parallel.h"
 
-#include <ctype.h>
 #include <sys/param.h>
 
 typedef VEC(struct elf_import) import_vec;
@@ -31,26 +30,6 @@ static void check_version(struct process *process, const struct object *object,
     vec_push(&process->problems, problem);
 }
 
-void linking_check_versions(struct process *process, size_t first)
-{
-    for (size_t i = first; i < process->objects.count; i++) {
-        const struct object *object = process->objects.items[i];
-
-        vec_each (version, &object->elf->versions)
-            check_version(process, object, version);
-    }
-}
-
-/* "cuda" or "nvidia-ml" for a symbol of the driver's, and NULL for any other. */
-static const char *driver_library_of_symbol(const char *name)
-{
-    if (text_starts_with(name, "cudbg") || (text_starts_with(name, "cu") && isupper((unsigned char)name[2])))
-        return "cuda";
-    if (text_starts_with(name, "nvml"))
-        return "nvidia-ml";
-    return NULL;
-}
-
 /* Whether all that the absent libraries would give OBJECT can be told by name, so that the rest is judged. */
 static bool awaited_symbols_are_known(const struct object *object)
 {
@@ -67,22 +46,33 @@ static void remove_defined(const object_vec *scope, const struct object *except,
             elf_remove_defined(scope->items[i]->elf, batch);
 }
 
+/* The lookups for the objects from FIRST on. */
+struct lookups {
+    const struct process *process;
+    const object_vec *group;
+    size_t first;
+    bool driver_is_absent;
+    import_vec *unresolved; /* for each of those objects */
+};
+
 /* Only existence matters, so the likeliest definers are asked first, whatever the loader's order. */
-static import_vec unresolved_imports(const struct process *process, const struct object *object,
-                                     const object_vec *group)
+static void look_up_imports(void *context, size_t index)
 {
-    import_vec unresolved = {0};
+    const struct lookups *lookups = context;
+    const struct object *object = lookups->process->objects.items[lookups->first + index];
     struct import_batch batch;
+    if (!awaited_symbols_are_known(object))
+        return;
 
     for (uint64_t cursor = 0; elf_next_imports(object->elf, &cursor, &batch);) {
         remove_defined(&object->dependencies, object, &batch);
-        remove_defined(&process->global_scope, object, &batch);
-        remove_defined(group, object, &batch);
+        remove_defined(&lookups->process->global_scope, object, &batch);
+        remove_defined(lookups->group, object, &batch);
 
         for (size_t i = 0; i < batch.count; i++)
-            vec_push(&unresolved, batch.items[i]);
+            if (!lookups->driver_is_absent || !driver_library_of_symbol(batch.items[i].query.name))
+                vec_push(&lookups->unresolved[index], batch.items[i]);
     }
-    return unresolved;
 }
 
 /* libcusparse defines cusparseCreate, and libcuda defines cuInit. */
@@ -129,7 +119,7 @@ static void add_symbol(const struct process *process, struct problem *problem,
 
 /* One problem for each object: the symbols that stop its load, or else those that fail when called. */
 static void report_unresolved(struct process *process, const struct object *object,
-                              const import_vec *unresolved, enum call_binding binding)
+                              const import_vec *unresolved, unsigned flags)
 {
     uint32_t count = 0;
     vec_each (import, unresolved)
@@ -137,7 +127,7 @@ static void report_unresolved(struct process *process, const struct object *obje
 
     const enum elf_binding *bindings = elf_bindings(object->elf, count);
     bool *seen = arena_alloc(count * sizeof *seen);
-    bool calls_are_lazy = binding == CALLS_BIND_LAZILY && !object->elf->binds_now;
+    bool calls_are_lazy = (flags & OPEN_LAZY) && !process->binds_now && !object->elf->binds_now;
     struct problem at_load = {.kind = PROBLEM_SYMBOL, .requester = object};
     struct problem at_call = {.kind = PROBLEM_SYMBOL, .requester = object, .at_first_call = true};
 
@@ -158,67 +148,37 @@ static void report_unresolved(struct process *process, const struct object *obje
         vec_push(&process->problems, at_call);
 }
 
-static import_vec without_driver_symbols(const import_vec *imports)
-{
-    import_vec kept = {0};
-
-    vec_each (import, imports)
-        if (!driver_library_of_symbol(import->query.name))
-            vec_push(&kept, *import);
-    return kept;
-}
-
-/* The lookups for the objects from FIRST on. */
-struct lookups {
-    const struct process *process;
-    const object_vec *group;
-    size_t first;
-    import_vec *unresolved; /* for each of those objects */
-};
-
-static void look_up_imports(void *context, size_t index)
-{
-    const struct lookups *lookups = context;
-    const struct object *object = lookups->process->objects.items[lookups->first + index];
-
-    if (awaited_symbols_are_known(object))
-        lookups->unresolved[index] = unresolved_imports(lookups->process, object, lookups->group);
-}
-
-static bool is_worth_a_thread(const struct process *process, size_t first)
-{
-    enum { MANY_IMPORTS = 2000 };
-    size_t imports = 0;
-
-    for (size_t i = first; i < process->objects.count; i++)
-        imports += process->objects.items[i]->elf->gnu_hash.first_hashed;
-    return imports >= MANY_IMPORTS;
-}
-
-void linking_check_symbols(struct process *process, size_t first, const object_vec *group,
-                           enum call_binding binding)
+static void check_symbols(struct process *process, size_t first, const object_vec *group, unsigned flags)
 {
     size_t count = process->objects.count - first;
     struct lookups lookups = {
         .process = process,
         .group = group,
         .first = first,
+        .driver_is_absent = objects_await_host(&process->objects),
         .unresolved = arena_alloc(count * sizeof *lookups.unresolved),
     };
+    parallel_for(count, look_up_imports, &lookups);
 
-    if (is_worth_a_thread(process, first)) {
-        parallel_for(count, look_up_imports, &lookups);
-    } else {
-        for (size_t i = 0; i < count; i++)
-            look_up_imports(&lookups, i);
+    for (size_t i = 0; i < count; i++)
+        if (lookups.unresolved[i].count)
+            report_unresolved(process, process->objects.items[first + i], &lookups.unresolved[i], flags);
+}
+
+/* Each stage runs only if the one before succeeded, so that one cause gives one problem. */
+void link_new_objects(struct process *process, struct checkpoint start, const object_vec *group,
+                      unsigned flags)
+{
+    if (process_failure_since(process, start))
+        return;
+
+    for (size_t i = start.objects; i < process->objects.count; i++) {
+        const struct object *object = process->objects.items[i];
+
+        vec_each (version, &object->elf->versions)
+            check_version(process, object, version);
     }
 
-    for (size_t i = 0; i < count; i++) {
-        import_vec unresolved = lookups.unresolved[i];
-
-        if (unresolved.count && objects_await_host(&process->objects))
-            unresolved = without_driver_symbols(&unresolved);
-        if (unresolved.count)
-            report_unresolved(process, process->objects.items[first + i], &unresolved, binding);
-    }
+    if (!process_failure_since(process, start) && !process->skips_symbols)
+        check_symbols(process, start.objects, group, flags);
 }

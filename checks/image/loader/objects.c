@@ -33,6 +33,8 @@ struct object *process_add_object(struct process *process, struct object descrip
     struct object *object = arena_copy(&description, sizeof description);
 
     object->elf = object->file.binary->elf;
+    object->origin = text_or(object->origin, path_directory(object->file.path));
+    object->search_path = arena_new(struct search_path);
     object->index = process->objects.count;
     vec_push(&process->objects, object);
 
@@ -134,13 +136,6 @@ const char *candidate_route_text(const struct candidate *candidate)
     if (!candidate->route_owner)
         return names[candidate->route];
     return text_format("%s of %s", names[candidate->route], path_name(candidate->route_owner->file.path));
-}
-
-bool library_comes_from_host(const char *name)
-{
-    return text_starts_with(name, "libnvidia-") ||
-           text_is_one_of(name,
-                          "libcuda.so.1 libcuda.so libnvcuvid.so.1 libnvoptix.so.1 libcudadebugger.so.1");
 }
 
 bool objects_await_host(const object_vec *objects)

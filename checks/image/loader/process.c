@@ -11,16 +11,6 @@
 
 enum { MAX_OBJECTS = 5000 };
 
-static struct object *add_object(struct process *process, struct object description)
-{
-    if (!description.origin)
-        description.origin = path_directory(description.file.path);
-
-    struct object *object = process_add_object(process, description);
-    object->search_path = arena_new(struct search_path);
-    return object;
-}
-
 /* Returns whether the loader would refuse the file that PROBLEM's search found, and says why there. */
 static bool is_refused(const struct process *process, struct problem *problem)
 {
@@ -30,7 +20,7 @@ static bool is_refused(const struct process *process, struct problem *problem)
         problem->why = elf->why_invalid;
     } else if (elf->is_program) {
         problem->why = "it is a program, not a library";
-    } else if (process->refuses_executable_stacks && glibc_would_make_stack_executable(elf)) {
+    } else if (process->refuses_executable_stacks && elf->needs_executable_stack) {
         problem->why = "it asks for an executable stack, which glibc 2.41 and later no longer grant";
         problem->needs_executable_stack = true;
     }
@@ -56,8 +46,7 @@ static struct object *map_file(struct process *process, const struct object *req
     struct problem problem = {.requester = requester, .name = name};
     if (!search_first(process, requester, name, &problem.file)) {
         problem.kind = PROBLEM_MISSING;
-        if (!library_comes_from_host(name))
-            problem.searched = search_places(process, requester, name);
+        problem.searched = search_places(process, requester, name);
         return fail_to_map(process, problem);
     }
 
@@ -71,7 +60,8 @@ static struct object *map_file(struct process *process, const struct object *req
         problem.kind = PROBLEM_INVALID;
         return fail_to_map(process, problem);
     }
-    return add_object(process, (struct object){.file = problem.file, .name = name, .requester = requester});
+    return process_add_object(process,
+                              (struct object){.file = problem.file, .name = name, .requester = requester});
 }
 
 static void map_dependency(struct process *process, struct object *object, const char *name)
@@ -121,23 +111,6 @@ static void make_global(struct process *process, const object_vec *objects)
     }
 }
 
-/* Each stage runs only if the one before succeeded, so that one cause gives one problem. */
-static void link_new_objects(struct process *process, struct checkpoint start, const object_vec *group,
-                             unsigned flags)
-{
-    if (process_failure_since(process, start))
-        return;
-    linking_check_versions(process, start.objects);
-
-    if (process_failure_since(process, start) || process->skips_symbols)
-        return;
-
-    enum call_binding binding = CALLS_BIND_AT_LOAD;
-    if ((flags & OPEN_LAZY) && !process->binds_now)
-        binding = CALLS_BIND_LAZILY;
-    linking_check_symbols(process, start.objects, group, binding);
-}
-
 struct object *process_open(struct process *process, const struct object *caller, const char *name,
                             unsigned flags)
 {
@@ -182,7 +155,7 @@ void process_open_optional(struct process *process, const struct object *caller,
 
     (void)process_open(process, caller, name, OPEN_NOW);
     for (size_t i = start.problems; i < process->problems.count; i++)
-        process->problems.items[i].why_optional = why;
+        doubt_add(&process->problems.items[i].doubts, DOUBT_OF_USE, NULL, why);
     for (size_t i = start.objects; i < process->objects.count; i++)
         process->objects.items[i]->is_optional = true;
 }
@@ -221,7 +194,7 @@ static bool tunables_ask_for_executable_stack(const struct environment *environm
 static bool starts_with_executable_stack(const struct process *process, const struct environment *environment)
 {
     vec_each (object, &process->objects)
-        if (glibc_would_make_stack_executable((*object)->elf))
+        if ((*object)->elf->needs_executable_stack)
             return true;
     return tunables_ask_for_executable_stack(environment);
 }
@@ -229,7 +202,7 @@ static bool starts_with_executable_stack(const struct process *process, const st
 static bool describe_program(struct image *image, const char *path, struct object *program,
                              struct error *error)
 {
-    static const struct elf plain_elf = {.is_program = true, .stack = STACK_NOT_EXECUTABLE};
+    static const struct elf plain_elf = {.is_program = true};
 
     *program = (struct object){.file = {.path = text_or(path, ""), .route = ROUTE_PROGRAM}, .name = ""};
     if (!path) {
@@ -264,10 +237,10 @@ struct process *process_start(struct image *image, const struct environment *env
     process->image = image;
     process->glibc = glibc;
     process->binds_now = environment_value(environment, "LD_BIND_NOW") != NULL;
-    process->program = add_object(process, description);
+    process->program = process_add_object(process, description);
 
     struct candidate loader = {.binary = glibc->binary, .path = glibc->path, .route = ROUTE_PATH};
-    (void)add_object(process, (struct object){.file = loader, .name = glibc->path});
+    (void)process_add_object(process, (struct object){.file = loader, .name = glibc->path});
 
     const char *library_path = environment_value(environment, "LD_LIBRARY_PATH");
     process->library_path.entries = search_expand(process, process->program, library_path, ":;");

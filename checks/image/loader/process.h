@@ -3,8 +3,10 @@
  * rules. */
 #pragma once
 
+#include "base/doubt.h"
 #include "base/environment.h"
 #include "image/loader/glibc.h"
+#include "known/libraries.h"
 
 /* How a file was found. From ROUTE_RPATH on, this is the order of the loader's search. */
 enum route {
@@ -61,7 +63,7 @@ struct problem {
     const char *name;               /* the library, the symbol version, or the first symbol */
     const char *module;             /* the name that was opened; NULL for what the program links */
     struct candidate file;          /* INVALID, VERSION: the file at fault. SYMBOL: the likely one, if any */
-    const char *why_optional;       /* set if the job may never ask for this */
+    doubt_vec doubts;               /* that the job ever asks for this */
     bool survives_import;           /* A Python import succeeds in spite of it. */
 
     /* PROBLEM_INVALID */
@@ -153,14 +155,10 @@ string_vec search_places(struct process *process, const struct object *requester
 string_vec search_expand(const struct process *process, const struct object *owner, const char *list,
                          const char *separators);
 
-/* The checks of the objects from FIRST on, once they are mapped (linking.c). Both add problems. */
-
-enum call_binding { CALLS_BIND_AT_LOAD, CALLS_BIND_LAZILY };
-
-void linking_check_versions(struct process *process, size_t first);
-/* The scope is the global one plus GROUP. */
-void linking_check_symbols(struct process *process, size_t first, const object_vec *group,
-                           enum call_binding binding);
+/* Checks the versions and symbols of the objects that were mapped since START, and adds their problems. The
+ * scope is the global one plus GROUP (linking.c). */
+void link_new_objects(struct process *process, struct checkpoint start, const object_vec *group,
+                      unsigned flags);
 
 /* What is loaded (objects.c). */
 
@@ -184,8 +182,5 @@ const struct problem *process_failure_since(const struct process *process, struc
 /* The soname, or failing that the file's name. */
 const char *object_soname(const struct object *object);
 const char *candidate_route_text(const struct candidate *candidate);
-/* Whether the container runtime mounts this library from the host. */
-bool library_comes_from_host(const char *name);
-
 /* Whether one of OBJECTS needs a library that the host has yet to supply. */
 bool objects_await_host(const object_vec *objects);

@@ -51,7 +51,7 @@ static const char *take_token(const struct process *process, const struct object
     if (skip_token(text, "LIB"))
         return process->glibc->lib_token;
     if (skip_token(text, "PLATFORM"))
-        return glibc_platform(process->glibc);
+        return process->glibc->platform;
 
     *text += 1;
     return "$";
@@ -126,45 +126,6 @@ static source_vec sources_for(struct process *process, const struct object *requ
     return sources;
 }
 
-static void add_if_directory(struct process *process, string_vec *directories, const char *base,
-                             const char *below)
-{
-    const char *directory = image_directory(process->image, path_join(base, below));
-    if (directory)
-        strings_add_once(directories, directory);
-}
-
-static void add_hwcaps_directories(struct process *process, string_vec *directories, const char *base)
-{
-    const char *hwcaps = image_directory(process->image, path_join(base, "glibc-hwcaps"));
-    if (!hwcaps)
-        return;
-
-    string_vec levels = glibc_hwcaps(process->glibc);
-    vec_each (level, &levels)
-        add_if_directory(process, directories, hwcaps, *level);
-}
-
-static bool suits_platform(const struct glibc *glibc, const char *name)
-{
-    if (text_equal(name, "tls") || (glibc->machine == EM_X86_64 && text_equal(name, "x86_64")))
-        return true;
-    return text_equal(name, glibc_platform(glibc));
-}
-
-static void add_legacy_directories(struct process *process, string_vec *directories, const char *base)
-{
-    static const char *const places[] = {"tls/haswell", "tls/x86_64", "tls/aarch64", "tls",
-                                         "haswell",     "x86_64",     "aarch64"};
-
-    /* The directory is looked for first, because it is rare and asking the processor is slow. */
-    array_each (place, places) {
-        const char *top = path_join(base, text_until(*place, "/"));
-        if (image_directory(process->image, top) && suits_platform(process->glibc, path_name(*place)))
-            add_if_directory(process, directories, base, *place);
-    }
-}
-
 /* What one search path entry stands for: its processor-specific subdirectories that exist, then itself. */
 static const string_vec *with_subdirectories(struct process *process, const char *entry)
 {
@@ -179,9 +140,11 @@ static const string_vec *with_subdirectories(struct process *process, const char
     if (!base)
         return directories;
 
-    add_hwcaps_directories(process, directories, base);
-    if (process->glibc->has_legacy_hwcaps)
-        add_legacy_directories(process, directories, base);
+    vec_each (name, &process->glibc->subdirectories) {
+        const char *subdirectory = image_directory(process->image, path_join(base, *name));
+        if (subdirectory)
+            vec_push(directories, subdirectory);
+    }
     vec_push(directories, base);
     return directories;
 }
@@ -201,9 +164,7 @@ static string_vec cached_paths(struct process *process, const char *name)
     string_vec levels = {0};
     string_vec paths = {0};
 
-    for (const struct ldcache_entry *entry = first; entry && !levels.count; entry = entry->next)
-        if (entry->hwcaps)
-            levels = glibc_hwcaps(process->glibc);
+    vec_append(&levels, &process->glibc->hwcaps);
     vec_push(&levels, NULL); /* The plain entries come last. */
 
     vec_each (level, &levels) {
@@ -320,26 +281,12 @@ static bool try_directories(struct walk *walk, const struct source *source)
     return false;
 }
 
-static bool try_source(struct walk *walk, const struct source *source)
-{
-    if (source->route == ROUTE_CACHE)
-        return try_cache(walk, source);
-    return try_directories(walk, source);
-}
-
-static const struct object *or_program(const struct process *process, const struct object *requester)
-{
-    if (requester)
-        return requester;
-    return process->program;
-}
-
 static candidate_vec search(struct process *process, const struct object *requester, const char *name,
                             enum extent extent)
 {
     struct walk walk = {
         .process = process,
-        .requester = or_program(process, requester),
+        .requester = requester ? requester : process->program,
         .name = name,
         .extent = extent,
     };
@@ -352,9 +299,11 @@ static candidate_vec search(struct process *process, const struct object *reques
     }
 
     source_vec sources = sources_for(process, walk.requester);
-    vec_each (source, &sources)
-        if (try_source(&walk, source))
+    vec_each (source, &sources) {
+        bool is_over = source->path ? try_directories(&walk, source) : try_cache(&walk, source);
+        if (is_over)
             break;
+    }
     return walk.found;
 }
 
@@ -424,7 +373,7 @@ string_vec search_places(struct process *process, const struct object *requester
     if (strchr(name, '/'))
         return lines;
 
-    source_vec sources = sources_for(process, or_program(process, requester));
+    source_vec sources = sources_for(process, requester ? requester : process->program);
     vec_each (source, &sources) {
         const char *line = describe_source(process, source);
         if (line)

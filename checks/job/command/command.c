@@ -83,7 +83,6 @@ static void add_signs_of_variables(struct command *command, const struct job *jo
 static void fill_process(struct command *command, const struct shell *process,
                          const struct environment *inherited)
 {
-    command->directory_is_computed = !is_known(process->directory);
     if (is_known(process->directory) && !text_equal(process->directory, command->image->working_directory))
         command->image = image_at(command->image, process->directory);
 
@@ -101,18 +100,14 @@ static void fill_job(struct command *command, const struct job *job)
     command->job_words = words_shown(job->words);
     command->program = job->program;
     command->is_everyday = job->is_everyday;
-    command->why_unknown = job->why_unknown;
+    command->unknown_program = job->unknown_program;
     command->python = job->python;
     command->python_reason = job->python_reason;
     command->python_runs = job->python_runs;
     command->python_launches = job->python_launches;
-    if (job->python)
-        command->python_arguments = words_from(command->job_words, 1);
 
-    vec_each (sign, &job->history.signs)
-        vec_push(&command->signs, *sign);
-    vec_each (sign, &job->signs)
-        vec_push(&command->signs, *sign);
+    vec_append(&command->signs, &job->history.signs);
+    vec_append(&command->signs, &job->signs);
     add_signs_of_variables(command, job);
     command->named_libraries = job->history.named_libraries;
     command->written_paths = job->history.written_paths;

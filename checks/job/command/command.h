@@ -18,23 +18,21 @@ struct command {
     struct map places_by_variable; /* See command_place_of. */
     string_vec computed_variables; /* ENVIRONMENT has their certain directories, or their old values. */
     setting_vec node_settings;     /* Its launcher makes these only on some nodes. */
-    bool directory_is_computed;
-    string_vec job_words; /* with "?" for what is computed */
-    const char *place;    /* where a script starts the job, or NULL */
-    const char *program;  /* an ELF program other than Python, or NULL */
+    string_vec job_words;          /* with "?" for what is computed */
+    const char *place;             /* where a script starts the job, or NULL */
+    const char *program;           /* an ELF program other than Python, or NULL */
 
     const char *python;
     const char *python_reason;
-    string_vec python_arguments;
     struct python_code python_runs;     /* what the interpreter itself is given, such as torchrun */
     struct python_code python_launches; /* what that launcher starts in turn, with the same interpreter */
 
     struct demand demand;
     bool may_set_gpu_variables; /* Text that could not be read may have set any variable. */
 
-    const char *why_unknown; /* why the job's program is not known, with the place; or NULL */
-    bool is_everyday;        /* The job is a bare shell, or a tool such as `ls` or `sshd`. */
-    const char *user;        /* as given to `gosu` or its like: NAME, UID or UID:GID; or NULL for ours */
+    const struct doubt *unknown_program; /* the sign that the job's program is not known, or NULL */
+    bool is_everyday;                    /* The job is a bare shell, or a tool such as `ls` or `sshd`. */
+    const char *user; /* as given to `gosu` or its like: NAME, UID or UID:GID; or NULL for ours */
 
     /* What runs before the job. */
     doubt_vec signs;              /* that it may cure any library's fault */

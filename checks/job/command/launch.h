@@ -21,6 +21,7 @@ enum python_code_kind {
 struct python_code {
     enum python_code_kind kind;
     const char *text;
+    const char *flags; /* the interpreter's options that take no value, as in "-I-s"; may be NULL */
 };
 
 typedef VEC(struct python_code) python_code_vec;

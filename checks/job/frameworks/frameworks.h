@@ -49,6 +49,8 @@ struct framework {
 const char *import_file(const struct import *import, const char *pattern);
 const char *import_file_text(const struct import *import, const char *pattern);
 const struct elf *import_elf(const struct import *import, const char *pattern);
+/* The string that the first line of SOURCE that starts with NAME assigns, without its quotes. */
+const char *assigned_text(const char *source, const char *name);
 /* Fills in the release and the requirements from pip's record of the distribution that matches PATTERN. */
 void import_read_record(struct import *import, const char *pattern);
 
@@ -59,7 +61,8 @@ const char *import_soname(const struct import *import, const char *library_name)
 /* The major of libSTEM that ELF needs, or names as a string. */
 struct version import_major_wanted(const struct elf *elf, const char *stem);
 
-/* Whether the job may import the installed package NAME, itself or through another. */
+/* Whether the job may import the installed package NAME, itself or through another. That is
+ * always so where the code that imports this workload has not been seen. */
 bool import_may_come_with(const struct import *import, const char *name);
 /* Whether the job is known to import it. */
 bool import_comes_with(const struct import *import, const char *name);

@@ -7,14 +7,23 @@
 
 const char *import_file(const struct import *import, const char *pattern)
 {
-    string_vec paths = image_glob(import->image, import->workload->path, pattern);
-    return paths.count ? paths.items[0] : NULL;
+    return word_at(image_glob(import->image, import->workload->path, pattern), 0);
 }
 
 const char *import_file_text(const struct import *import, const char *pattern)
 {
     const char *path = file_glob_first(&import->image->root, import->workload->path, pattern);
     return path ? file_text(&import->image->root, path) : NULL;
+}
+
+const char *assigned_text(const char *source, const char *name)
+{
+    const char *line = text_until(text_after(source, text_format("\n%s", name)), "\n");
+    const char *value = text_after(line, "= ");
+
+    if (!text_starts_with(value, "'") && !text_starts_with(value, "\""))
+        return NULL;
+    return text_until(value + 1, "'\"");
 }
 
 const struct elf *import_elf(const struct import *import, const char *pattern)
@@ -91,7 +100,7 @@ bool import_may_come_with(const struct import *import, const char *name)
 
     if (!python_find_import(import->python, name))
         return false;
-    if (!job->is_complete || job_imports_find(job, name))
+    if (!job->is_complete || !import->workload->import || job_imports_find(job, name))
         return true;
 
     /* An extra counts: transformers imports PyTorch wherever it finds it. */
@@ -144,8 +153,7 @@ const struct object *import_loaded_file(const struct import *import, const char 
 {
     object_vec objects = process_opened_since(import->process, import->start);
 
-    vec_each (object, &import->workload->objects)
-        vec_push(&objects, *object);
+    vec_append(&objects, &import->workload->objects);
 
     vec_each (object, &objects)
         if (text_starts_with(path_name((*object)->file.path), prefix))

@@ -4,11 +4,6 @@
 
 #include "base/path.h"
 
-static struct version assigned_version(const char *source, const char *name)
-{
-    return version_of(text_after(text_until(text_after(source, text_format("\n%s", name)), "\n"), "'"));
-}
-
 static void read_build(struct import *import)
 {
     struct build *build = &import->workload->build;
@@ -18,11 +13,11 @@ static void read_build(struct import *import)
     if (!build->distribution)
         import_read_record(import, "paddlepaddle");
 
-    build->cuda = version_cut(assigned_version(source, "cuda_version"), 2);
+    build->cuda = version_cut(version_of(assigned_text(source, "cuda_version")), 2);
     build->is_cpu_only = !build->cuda.count;
 
     /* Of a cuDNN with an older minor it only warns, so the major is all that counts. */
-    build->cudnn = version_cut(assigned_version(source, "cudnn_version"), 1);
+    build->cudnn = version_cut(version_of(assigned_text(source, "cudnn_version")), 1);
 }
 
 /* The names that it tries in turn. A variable such as FLAGS_cudnn_dir names a directory to try first. */

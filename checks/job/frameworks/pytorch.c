@@ -152,17 +152,6 @@ static void load_global_dependencies(struct import *import)
 
 /* How it was built. */
 
-/* The string that the first line that starts with NAME assigns, without its quotes. */
-static const char *assigned_text(const char *source, const char *name)
-{
-    const char *line = text_until(text_after(source, text_format("\n%s", name)), "\n");
-    const char *value = text_after(line, "= ");
-
-    if (!text_starts_with(value, "'") && !text_starts_with(value, "\""))
-        return NULL;
-    return text_until(value + 1, "'\"");
-}
-
 /* The build options are in a header where that is shipped, and otherwise only in libtorch_cpu's strings. */
 static struct version built_cudnn(const struct import *import)
 {

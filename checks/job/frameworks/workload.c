@@ -284,7 +284,7 @@ bool workload_cudnn_is_too_old(const struct workload *workload)
 bool workload_is_sound(const struct workload *workload)
 {
     vec_each (problem, &workload->problems)
-        if (!problem->why_optional && !problem->at_first_call)
+        if (!problem->doubts.count && !problem->at_first_call)
             return false;
     return !workload->why_unchecked && !workload->cudnn.is_mixed && !workload_cudnn_is_too_old(workload);
 }
@@ -296,5 +296,5 @@ void workload_leave_out(struct workload *workload, const char *why)
 
     workload->is_in_stack = false;
     workload->is_pinned = false;
-    workload->why_left_out = why;
+    doubt_add(&workload->doubts, DOUBT_OF_USE, NULL, why);
 }

@@ -47,12 +47,11 @@ struct workload {
     bool is_bare; /* only what a dlopen by name finds */
 
     /* What it is to the job. */
-    bool is_named;                        /* by the manifest */
-    bool is_pinned;                       /* The manifest's versions speak of its libraries. */
-    bool is_in_stack;                     /* It is part of the job's GPU stack. */
-    const char *why_left_out;             /* If it is not: why the job may do without it, as a clause. */
-    doubt_vec doubts;                     /* those that concern this workload in particular */
-    const char *why_kernels_are_optional; /* why the job may never run its device code; or NULL */
+    bool is_named;    /* by the manifest */
+    bool is_pinned;   /* The manifest's versions speak of its libraries. */
+    bool is_in_stack; /* It is part of the job's GPU stack. */
+    doubt_vec doubts; /* those that concern this workload in particular, such as why it is not in the stack */
+    doubt_vec kernel_doubts; /* that the job ever runs its device code */
 
     /* Why there is nothing to judge. */
     bool is_absent;
@@ -87,7 +86,7 @@ enum code_extent { CODE_FOR_THE_VERDICT, CODE_OF_EVERY_LIBRARY };
 
 void workload_read_device_code(struct workload *workload, enum code_extent extent);
 
-/* Takes it out of the stack, for this reason, unless the manifest names it. */
+/* Takes it out of the stack, with a doubt for this reason, unless the manifest names it. */
 void workload_leave_out(struct workload *workload, const char *why);
 
 const struct library *workload_library(const struct workload *workload, const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/quantity.h"
+#include "known/packages.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -78,9 +79,8 @@ static string_vec read_packages(struct image *image, const struct distribution *
             continue;
 
         previous = text_slice(line, length);
-        if (!map_get(&seen, previous))
+        if (map_add(&seen, previous, previous))
             vec_push(&packages, previous);
-        map_put(&seen, previous, &seen);
     }
     return packages;
 }
@@ -118,8 +118,7 @@ static struct distribution *read_distribution(struct image *image, const char *s
     distribution->packages = read_packages(image, distribution);
     read_dependencies(image, distribution);
 
-    /* These come in variants which write the same files. */
-    if (text_matches(distribution->name, "nvidia_* onnxruntime* cupy*"))
+    if (distribution_has_variants(distribution->name))
         distribution->libraries = distribution_compiled_files(image, distribution);
     return distribution;
 }
@@ -127,8 +126,7 @@ static struct distribution *read_distribution(struct image *image, const char *s
 static void add(struct distributions *installed, struct distribution *distribution)
 {
     vec_push(&installed->all, distribution);
-    if (!map_get(&installed->by_name, distribution->name))
-        map_put(&installed->by_name, distribution->name, distribution);
+    (void)map_add(&installed->by_name, distribution->name, distribution);
 
     vec_each (package, &distribution->packages) {
         distribution_vec *owners = map_get(&installed->by_package, *package);
@@ -173,8 +171,7 @@ static void add_egg(struct distributions *installed, struct image *image, const 
         egg.version = text_or(text_until(text_after(metadata, "\nVersion: "), "\r\n"), "");
     }
 
-    if (!map_get(&installed->eggs_by_name, egg.name))
-        map_put(&installed->eggs_by_name, egg.name, arena_copy(&egg, sizeof egg));
+    (void)map_add(&installed->eggs_by_name, egg.name, arena_copy(&egg, sizeof egg));
 }
 
 void python_read_distributions(struct python *python)

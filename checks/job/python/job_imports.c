@@ -161,8 +161,7 @@ void job_imports_finish(struct job_imports *imports, const struct python *python
 {
     trace_imports(imports);
     add_required(imports, python);
-    vec_each (step, &imports->later_steps)
-        vec_push(&imports->steps, *step);
+    vec_append(&imports->steps, &imports->later_steps);
 
     if (imports->why_unread || imports->unread.count)
         imports->is_complete = false;

@@ -57,14 +57,14 @@ string_vec names_of_the_job(const struct python *python)
     const struct map *editable = &python->sys_path.editable;
     string_vec names = {0};
 
-    for (const struct map_slot *slot = map_next(index, NULL); slot; slot = map_next(index, slot)) {
+    map_each (slot, index) {
         const sys_path_entry_vec *holders = slot->value;
         if (holders->items[0]->role == PATH_FOR_THE_JOB &&
             top_module_find(python, slot->key).origin == ORIGIN_JOB)
             vec_push(&names, slot->key);
     }
 
-    for (const struct map_slot *slot = map_next(editable, NULL); slot; slot = map_next(editable, slot))
+    map_each (slot, editable)
         vec_push(&names, slot->key);
     return names;
 }
@@ -88,22 +88,15 @@ static bool is_worth_listing(const struct root *root, const char *path, dev_t de
            status.st_size <= max_directory_size && !holds_installed_packages(root, path);
 }
 
-static void index_module(struct job_folder *folder, const char *base)
+/* The nearest of a name counts. Each directory between the module and TOP is a package. */
+static void index_module(struct map *modules, const char *base, const char *top)
 {
-    if (!map_get(&folder->bases_by_name, path_name(base)))
-        map_put(&folder->bases_by_name, path_name(base), (void *)base);
+    for (; !text_equal(base, top); base = path_directory(base))
+        (void)map_add(modules, path_name(base), base);
 }
 
-/* A directory with a module in it is a package, and so is each directory between that one and TOP. */
-static void index_packages(struct job_folder *folder, const char *directory, const char *top)
+static void index_folder(struct map *modules, const struct root *root, const char *top)
 {
-    for (; !text_equal(directory, top); directory = path_directory(directory))
-        index_module(folder, directory);
-}
-
-static void index_folder(struct job_folder *folder, const char *top)
-{
-    const struct root *root = &folder->python->image->root;
     struct stat status;
     if (text_equal(top, "/") || !file_stat(root, top, &status))
         return;
@@ -120,24 +113,21 @@ static void index_folder(struct job_folder *folder, const char *top)
         vec_each (name, &names) {
             const char *path = path_join(directory, *name);
 
-            if (text_ends_with(*name, ".py") || text_ends_with(*name, ".so")) {
-                index_module(folder, path_join(directory, text_until(*name, ".")));
-                index_packages(folder, directory, top);
-            } else if (is_worth_listing(root, path, status.st_dev)) {
+            if (text_ends_with(*name, ".py") || text_ends_with(*name, ".so"))
+                index_module(modules, path_join(directory, text_until(*name, ".")), top);
+            else if (is_worth_listing(root, path, status.st_dev))
                 vec_push(&directories, path);
-            }
         }
     }
 }
 
 /* A script in tools/ or scripts/ usually adds the top of its project. */
-static struct module_location find_above(const struct job_folder *folder, const char *directory,
-                                         const char *name)
+static struct module_location find_above(const struct python *python, const char *directory, const char *name)
 {
     while (!text_equal(directory, "/")) {
         directory = path_directory(directory);
 
-        struct module_location found = python_module_at(folder->python, path_join(directory, name));
+        struct module_location found = python_module_at(python, path_join(directory, name));
         bool is_any_directory = found.is_namespace && text_equal(directory, "/");
         if (found.path && !is_any_directory)
             return found;
@@ -145,18 +135,19 @@ static struct module_location find_above(const struct job_folder *folder, const 
     return (struct module_location){0};
 }
 
-struct module_location job_folder_find(struct job_folder *folder, const char *name)
+struct module_location job_folder_find(const struct python *python, const char *name)
 {
-    const char *top = folder->python->sys_path.first_directory;
+    const char *top = python->sys_path.first_directory;
+    struct folder_index *index = python->sys_path.folder_index;
     if (!top)
         return (struct module_location){0};
 
-    if (!folder->is_indexed)
-        index_folder(folder, top);
-    folder->is_indexed = true;
+    if (!index->is_filled)
+        index_folder(&index->bases_by_name, &python->image->root, top);
+    index->is_filled = true;
 
-    const char *base = map_get(&folder->bases_by_name, name);
+    const char *base = map_get(&index->bases_by_name, name);
     if (base)
-        return python_module_at(folder->python, base);
-    return find_above(folder, top, name);
+        return python_module_at(python, base);
+    return find_above(python, top, name);
 }

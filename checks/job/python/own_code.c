@@ -25,7 +25,6 @@ struct walk {
     const struct python *python;
     const struct command *command;
     string_vec frameworks;
-    struct job_folder folder;
     struct job_imports imports;
 
     struct map tops;  /* from a top-level name to its struct top_module */
@@ -101,7 +100,7 @@ static void look_further(struct walk *walk, const char *name, struct top_module 
 {
     const char *writer = text_or(place_that_names(&walk->command->written_paths, name),
                                  place_that_names(&walk->named_files, name));
-    struct module_location found = job_folder_find(&walk->folder, name);
+    struct module_location found = job_folder_find(walk->python, name);
 
     /* In integrations/wandb.py, `import wandb` means another module. */
     if (found.path && !map_get(&walk->files, found.path)) {
@@ -489,7 +488,6 @@ struct job_imports job_imports_read(const struct python *python, const struct co
         .python = python,
         .command = command,
         .frameworks = frameworks,
-        .folder.python = python,
         .imports = {.is_complete = true, .environment = command->environment},
     };
     struct job_imports *imports = &walk.imports;

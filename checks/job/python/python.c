@@ -1,7 +1,6 @@
 #include "job/python/python.h"
 
 #include "base/path.h"
-#include "job/command/managers.h"
 
 #include <fnmatch.h>
 
@@ -14,27 +13,6 @@ static const char *setting(const char *config, const char *key)
         if (strchr(*line, '=') && text_equal(text_trim(text_until(*line, "=")), key))
             return text_trim(text_after(*line, "="));
     return NULL;
-}
-
-/* The letters of the interpreter's short options. */
-static const char *read_flags(const string_vec *words)
-{
-    struct buffer flags = {0};
-
-    for (size_t i = 0; i < words->count && *words->items[i] == '-'; i++) {
-        const char *letters = words->items[i] + 1;
-        if (*letters == '-')
-            continue;
-
-        /* -c and -m end the options. -W and -X take a value, in this word or the next. */
-        size_t count = strcspn(letters, "cmWX");
-        buffer_append(&flags, letters, count);
-        if (letters[count] == 'c' || letters[count] == 'm')
-            break;
-        if (letters[count] && !letters[count + 1])
-            i++;
-    }
-    return buffer_text(&flags);
 }
 
 /* sys.path[0]. Python follows a link to the script. */
@@ -89,7 +67,8 @@ struct python *python_describe(const struct command *command, const char *path, 
     struct image *image = command->image;
     struct python *python = arena_new(struct python);
     python->image = image;
-    python->path = manager_unshim(image, &command->environment, path);
+    python->path = shim_target(&image->root, image->working_directory,
+                               environment_value(&command->environment, "PYENV_VERSION"), path);
     python->reason = reason;
 
     const char *real_path = file_real_path(&image->root, python->path);
@@ -113,7 +92,7 @@ struct python *python_describe(const struct command *command, const char *path, 
     /* A launcher does not hand its own options on to the job. */
     bool has_launcher = command->python_launches.kind != PYTHON_CODE_UNKNOWN;
     python->code = has_launcher ? command->python_launches : command->python_runs;
-    python->flags = has_launcher ? "" : read_flags(&command->python_arguments);
+    python->flags = text_or(python->code.flags, "");
 
     python_build_path(python, command, command->python ? first_directory(image, python->code) : NULL);
     vec_each (entry, &python->sys_path.entries)
@@ -190,18 +169,14 @@ string_vec python_glob(const struct python *python, const char *pattern)
     sys_path_entry_vec holders = sys_path_entries_with(&python->sys_path, text_until(pattern, "/."));
     string_vec all = {0};
 
-    vec_each (entry, &holders) {
-        string_vec paths = file_glob(&python->image->root, (*entry)->directory, pattern);
-        vec_each (path, &paths)
-            vec_push(&all, *path);
-    }
+    vec_each (entry, &holders)
+        all = words_concat(all, file_glob(&python->image->root, (*entry)->directory, pattern));
     return all;
 }
 
 const char *python_find_file(const struct python *python, const char *pattern)
 {
-    string_vec paths = python_glob(python, pattern);
-    return paths.count ? paths.items[0] : NULL;
+    return word_at(python_glob(python, pattern), 0);
 }
 
 const struct distribution *python_find_distribution(const struct python *python, const char *pattern)

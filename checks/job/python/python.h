@@ -21,11 +21,18 @@ struct sys_path_entry {
 
 typedef VEC(const struct sys_path_entry *) sys_path_entry_vec;
 
+/* The modules anywhere under the script's directory. It is filled at its first use. */
+struct folder_index {
+    bool is_filled;
+    struct map bases_by_name; /* a module's path without its suffix */
+};
+
 struct sys_path {
     sys_path_entry_vec entries;
     struct map entries_by_name; /* so that a lookup does not ask thousands of directories */
     struct map editable;        /* from an import name to its sources */
     const char *first_directory;
+    struct folder_index *folder_index;
     const char *user_site;  /* under ~/.local, or NULL */
     mention_vec start_code; /* the lines of *.pth files that Python runs as it starts */
 };
@@ -165,14 +172,7 @@ struct top_module top_module_find(const struct python *python, const char *name)
 /* The top-level names that belong to the job's own code. */
 string_vec names_of_the_job(const struct python *python);
 
-/* The modules in the job's folder. Jobs add its directories to sys.path in ways that cannot be followed, so a
- * module that lies anywhere in it is taken to be within the job's reach. */
-
-struct job_folder {
-    const struct python *python;
-    bool is_indexed;
-    struct map bases_by_name; /* a module's path without its suffix */
-};
-
-/* The top-level module NAME, nearest to the script first. Its path is NULL if there is none. */
-struct module_location job_folder_find(struct job_folder *folder, const char *name);
+/* The top-level module NAME, nearest to the script first. Its path is NULL if there is none. Jobs add their
+ * folder's directories to sys.path in ways that cannot be followed, so a module that lies anywhere in it is
+ * taken to be within the job's reach. */
+struct module_location job_folder_find(const struct python *python, const char *name);

@@ -160,6 +160,7 @@ void python_build_path(struct python *python, const struct command *command, con
 
     if (first_directory && !strpbrk(python->flags, "IP") && !python_variable(&builder, "PYTHONSAFEPATH")) {
         builder.path.first_directory = image_directory(command->image, first_directory);
+        builder.path.folder_index = arena_new(struct folder_index);
         (void)add_directory(&builder, first_directory, PATH_FOR_THE_JOB);
     }
 

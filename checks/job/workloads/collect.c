@@ -19,8 +19,7 @@ static void add_program(struct stack *stack, const struct stack_request *request
         vec_push(&stack->workloads, program);
 
     workload_vec plugins = server_plugins(request);
-    vec_each (plugin, &plugins)
-        vec_push(&stack->workloads, *plugin);
+    vec_append(&stack->workloads, &plugins);
 }
 
 /* Whether the file at PATH, which the manifest names, is a module and not a part of a native program. */
@@ -91,7 +90,7 @@ static void find_driver(struct stack *stack, const struct stack_request *request
 
 static void trace_workload(const struct workload *workload)
 {
-    const char *role = text_or(workload->why_left_out, "the job loads it");
+    const char *role = workload->is_in_stack ? "the job loads it" : workload->doubts.items[0].reason;
 
     if (workload->is_named)
         role = "the manifest names it";
@@ -103,8 +102,7 @@ struct stack stack_collect(const struct stack_request *request)
 {
     const struct command *command = request->command;
     struct stack stack = {.imports.environment = command->environment};
-    vec_each (sign, &command->signs)
-        vec_push(&stack.signs, *sign);
+    vec_append(&stack.signs, &command->signs);
 
     add_program(&stack, request);
     bool is_native = stack.workloads.count > 0;

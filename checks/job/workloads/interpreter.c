@@ -29,8 +29,7 @@ static bool may_be_a_launchers(const struct stack *stack, const struct stack_req
     string_vec names = framework_names();
     bool has_any = false;
 
-    vec_each (name, &request->workloads)
-        vec_push(&names, *name);
+    vec_append(&names, &request->workloads);
     vec_each (name, &names) {
         if (**name == '/' || !python_find_import(stack->python, *name))
             continue;

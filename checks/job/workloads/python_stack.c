@@ -8,12 +8,6 @@
  * A package that is no framework is in the stack if it has a row, and the job cannot start without it. */
 #include "job/workloads/python_parts.h"
 
-static void put_in_stack(struct workload *workload)
-{
-    workload->is_in_stack = true;
-    workload->why_left_out = NULL;
-}
-
 static const char *why_job_may_do_without(const struct workload *workload)
 {
     const struct job_import *import = workload->import;
@@ -115,14 +109,15 @@ static struct workload *take_one_of(const workload_vec *alternatives)
     workload_vec sound = sound_among(alternatives);
     if (!sound.count) {
         vec_each (workload, alternatives)
-            put_in_stack(*workload);
+            (*workload)->is_in_stack = true;
         return alternatives->items[0];
     }
 
     struct workload *chosen = sound.items[0];
     if (sound.count > 1 && !chosen->is_named)
-        chosen->why_kernels_are_optional = text_format("the job may use %s instead", sound.items[1]->name);
-    put_in_stack(chosen);
+        doubt_add(&chosen->kernel_doubts, DOUBT_OF_USE, NULL,
+                  text_format("the job may use %s instead", sound.items[1]->name));
+    chosen->is_in_stack = true;
     return chosen;
 }
 
@@ -130,7 +125,7 @@ static struct workload *take_one_of(const workload_vec *alternatives)
 static struct workload *take_imported(const struct candidates *candidates, doubt_vec *signs)
 {
     vec_each (workload, &candidates->at_start)
-        put_in_stack(*workload);
+        (*workload)->is_in_stack = true;
     if (candidates->at_start.count && (sound_among(&candidates->at_start).count || !candidates->later.count))
         return candidates->at_start.items[0];
 
@@ -196,7 +191,7 @@ static struct workload *take_unseen(const struct plan *plan, const struct candid
 
     if (!import)
         add_signs_of_unseen_start(plan);
-    put_in_stack(cpu_build);
+    cpu_build->is_in_stack = true;
     return cpu_build;
 }
 
@@ -207,8 +202,9 @@ static void take_known_package(const struct package *package)
     struct workload *workload = package->workload;
 
     if (!package->row->always_runs_kernels)
-        workload->why_kernels_are_optional = text_format(
-            "the job may never run a kernel of %s; name it in `workload:` to enforce it", workload->name);
+        doubt_add(&workload->kernel_doubts, DOUBT_OF_USE, NULL,
+                  text_format("the job may never run a kernel of %s; name it in `workload:` to enforce it",
+                              workload->name));
 
     if (workload->problems.count && !known_package_needs_its_modules(package)) {
         vec_each (problem, &workload->problems)
@@ -217,14 +213,14 @@ static void take_known_package(const struct package *package)
             workload, text_format("%s can be imported in spite of it; name it in `workload:` to enforce it",
                                   workload->name));
     } else if (import_is_certain(workload->import)) {
-        put_in_stack(workload);
+        workload->is_in_stack = true;
     }
 }
 
 /* A module that the manifest names needs the framework beneath it too. */
 static void take_named(const struct package *package)
 {
-    put_in_stack(package->workload);
+    package->workload->is_in_stack = true;
     package->workload->is_pinned = true;
     if (package->beneath)
         take_named(package->beneath);
@@ -237,13 +233,7 @@ struct workload *plan_choose_stack(const struct plan *plan)
     const char *proposal = plan->request->is_rehearsed ? "" : "`--rehearse` would settle it, and ";
 
     vec_each (package, &plan->packages) {
-        struct workload *workload = (*package)->workload;
-        workload->why_left_out =
-            text_format("%s; %s`workload:` enforces it", why_job_may_do_without(workload), proposal);
-        (*package)->is_for_the_cpu = workload->framework && is_there_for_the_cpu(*package);
-    }
-
-    vec_each (package, &plan->packages) {
+        (*package)->is_for_the_cpu = (*package)->workload->framework && is_there_for_the_cpu(*package);
         if ((*package)->workload->is_named)
             take_named(*package);
         else if ((*package)->row)
@@ -256,10 +246,15 @@ struct workload *plan_choose_stack(const struct plan *plan)
         own = take_unseen(plan, &candidates);
 
     vec_each (package, &plan->packages) {
-        if ((*package)->is_for_the_cpu && (*package)->workload == own)
+        struct workload *workload = (*package)->workload;
+
+        if ((*package)->is_for_the_cpu && workload == own)
             doubt_add(&own->doubts, DOUBT_OF_USE, NULL, for_the_cpu);
         else if ((*package)->is_for_the_cpu)
-            workload_leave_out((*package)->workload, for_the_cpu);
+            workload_leave_out(workload, for_the_cpu);
+        else if (!workload->is_in_stack && !workload->doubts.count)
+            workload_leave_out(workload, text_format("%s; %s`workload:` enforces it",
+                                                     why_job_may_do_without(workload), proposal));
     }
 
     if (own)

@@ -1,6 +1,7 @@
 #include "job/workloads/parts.h"
 
 #include "base/path.h"
+#include "job/command/programs/programs.h"
 
 enum { MAX_PLUGINS = 32, MAX_MODELS = 256 };
 
@@ -68,26 +69,12 @@ static workload_vec ollama_plugins(const struct stack_request *request, const ch
 
         workload_leave_out(*other, "ollama needs only one of its CUDA plug-ins");
         if (is_usable(*other))
-            chosen->why_kernels_are_optional = text_format("ollama may take %s instead", (*other)->path);
+            doubt_add(&chosen->kernel_doubts, DOUBT_OF_USE, NULL,
+                      text_format("ollama may take %s instead", (*other)->path));
         if (!is_usable(*other) || (*other)->is_named)
             vec_push(&reported, *other);
     }
     return reported;
-}
-
-/* The values of an option, given as `NAME=VALUE` or as `NAME VALUE`. */
-static string_vec option_values(const string_vec *words, const char *name)
-{
-    const char *prefix = text_format("%s=", name);
-    string_vec values = {0};
-
-    for (size_t i = 1; i < words->count; i++) {
-        if (text_starts_with(words->items[i], prefix))
-            vec_push(&values, words->items[i] + strlen(prefix));
-        else if (text_equal(words->items[i - 1], name))
-            vec_push(&values, words->items[i]);
-    }
-    return values;
 }
 
 /* "onnxruntime" of `backend: "onnxruntime"` or of `platform: "onnxruntime_onnx"`, or NULL. */
@@ -100,28 +87,20 @@ static const char *backend_of_model(const char *configuration)
     return text_or(text_until(backend, "\""), text_until(platform, "_\""));
 }
 
-static bool has_option_other_than(const string_vec *words, const char *name, const char *usual_values)
-{
-    string_vec values = option_values(words, name);
-
-    vec_each (value, &values)
-        if (!text_is_one_of(*value, usual_values))
-            return true;
-    return false;
-}
-
 /* By default the server loads every model of its repositories as it starts, and exits if one fails. */
-static string_vec backends_needed_at_start(const struct stack_request *request)
+static string_vec backends_needed_at_start(const struct stack_request *request,
+                                           const struct arguments *arguments)
 {
-    const string_vec *words = &request->command->job_words;
     string_vec backends = {0};
-    if (has_option_other_than(words, "--model-control-mode", "none poll") ||
-        has_option_other_than(words, "--exit-on-error", "true 1"))
+    if (!text_is_one_of(text_or(arguments_get(arguments, "--model-control-mode"), "none"), "none poll") ||
+        !text_is_one_of(text_or(arguments_get(arguments, "--exit-on-error"), "true"), "true 1"))
         return backends;
 
-    string_vec repositories = option_values(words, "--model-repository");
-    vec_each (repository, &repositories) {
-        const char *directory = path_join(request->image->working_directory, *repository);
+    vec_each (option, &arguments->options) {
+        if (!text_equal(option->name, "--model-repository"))
+            continue;
+
+        const char *directory = path_join(request->image->working_directory, option->value);
         string_vec files = file_glob(&request->image->root, directory, "*/config.pbtxt");
 
         for (size_t i = 0; i < files.count && i < MAX_MODELS; i++) {
@@ -136,12 +115,12 @@ static string_vec backends_needed_at_start(const struct stack_request *request)
 /* Source: src/backend_model.cc of triton-inference-server/core. */
 static workload_vec triton_backends(const struct stack_request *request)
 {
-    string_vec given = option_values(&request->command->job_words, "--backend-directory");
-    const char *folder = "/opt/tritonserver/backends";
-    if (given.count)
-        folder = path_join(request->image->working_directory, given.items[given.count - 1]);
+    struct arguments arguments = arguments_scan(request->command->job_words);
+    const char *given =
+        text_or(arguments_get(&arguments, "--backend-directory"), "/opt/tritonserver/backends");
+    const char *folder = path_join(request->image->working_directory, given);
 
-    string_vec needed = backends_needed_at_start(request);
+    string_vec needed = backends_needed_at_start(request, &arguments);
     string_vec names = file_list(&request->image->root, folder, "*");
     workload_vec backends = {0};
     vec_each (name, &names) {

@@ -13,8 +13,7 @@ static void add_signs_of_step(struct stack *stack, const struct command *command
     if (code.trait_places[TRAIT_INSTALLS])
         doubt_add(&stack->signs, SIGN_STRONG, code.trait_places[TRAIT_INSTALLS],
                   "an earlier step runs an installer");
-    vec_each (library, &code.named_libraries)
-        vec_push(&stack->imports.named_libraries, *library);
+    vec_append(&stack->imports.named_libraries, &code.named_libraries);
 }
 
 void add_signs_of_python(struct stack *stack, const struct stack_request *request)
@@ -160,10 +159,9 @@ static void add_sign_of_copy(struct workload *workload, const char *copy)
 static void look_for_copy(struct workload *workload, const struct job_imports *imports)
 {
     bool changes_path = imports->trait_places[TRAIT_CHANGES_SYS_PATH] != NULL;
-    struct job_folder folder = {.python = workload->python};
 
     if (changes_path || workload->problems.count)
-        add_sign_of_copy(workload, job_folder_find(&folder, workload->name).path);
+        add_sign_of_copy(workload, job_folder_find(workload->python, workload->name).path);
     if (changes_path && !workload_is_sound(workload))
         vec_each (path, &imports->named_paths)
             add_sign_of_copy(workload, path_join(*path, workload->name));

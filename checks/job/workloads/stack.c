@@ -38,8 +38,8 @@ bool stack_is_shown_by_job(const struct stack *stack)
 
 bool stack_is_unused_by_job(const struct stack *stack)
 {
-    return stack->imports.is_complete && !stack->imports.trait_places[TRAIT_STARTS_PROCESS] &&
-           !stack_is_shown_by_job(stack);
+    bool was_read_whole = stack->imports.is_complete && !stack->imports.trait_places[TRAIT_STARTS_PROCESS];
+    return stack->workloads.items[0]->is_bare || (was_read_whole && !stack_is_shown_by_job(stack));
 }
 
 /* A job that hides every GPU from itself may still hand them to a process that it starts. */

@@ -51,7 +51,8 @@ const struct library *stack_library(const struct stack *stack, const char *name)
 
 /* Whether the job is a CUDA program, or its code imports a framework. */
 bool stack_is_shown_by_job(const struct stack *stack);
-/* Whether all of the job's Python was read, and it neither imports a framework nor starts a process. */
+/* Whether the job has no CUDA program and its Python no framework, or all of that Python was read and it
+ * neither imports a framework nor starts a process. */
 bool stack_is_unused_by_job(const struct stack *stack);
 
 /* Gives COMMAND the settings of CUDA and NCCL that the job's own code makes. */

@@ -207,7 +207,7 @@ static _Noreturn void keep(const struct kept_program *program, const char *scrat
 
     if (WIFSIGNALED(status))
         _exit(STATUS_OF_SIGNAL + WTERMSIG(status));
-    _exit(WEXITSTATUS(status) % STATUS_OF_SIGNAL);
+    _exit(WEXITSTATUS(status));
 }
 
 static const char *make_scratch(const struct kept_program *program)
@@ -281,7 +281,7 @@ struct program_end keeper_finish(struct keeper *keeper, double until)
 
     if (WIFSIGNALED(status))
         return (struct program_end){.signal = SIGKILL};
-    if (WEXITSTATUS(status) > STATUS_OF_SIGNAL)
+    if (WEXITSTATUS(status) > STATUS_OF_SIGNAL && WEXITSTATUS(status) < STATUS_OF_SIGNAL + NSIG)
         return (struct program_end){.signal = WEXITSTATUS(status) - STATUS_OF_SIGNAL};
     return (struct program_end){.exit_code = WEXITSTATUS(status)};
 }

@@ -42,7 +42,7 @@ static const struct shortfall *worst_for_the_job(const shortfall_vec *shortfalls
 
     vec_each (shortfall, shortfalls) {
         const struct workload *workload = shortfall->workload;
-        if (!workload->is_in_stack || workload->why_kernels_are_optional || shortfall->is_nccl)
+        if (!workload->is_in_stack || workload->kernel_doubts.count || shortfall->is_nccl)
             continue;
 
         if (!worst || shortfall->coverage > worst->coverage)
@@ -134,6 +134,7 @@ static struct finding *report_coverage(struct scope scope, const struct shortfal
 static struct scope scope_of_shortfall(struct scope scope, const struct shortfall *shortfall,
                                        struct gpu_to_judge gpu)
 {
+    scope = scope_with_doubts(scope, &shortfall->workload->kernel_doubts);
     if (shortfall->is_nccl)
         scope = scope_of_nccl(scope);
     if (shortfall->is_nccl && gpu.has_no_peer)
@@ -153,7 +154,6 @@ static struct finding *report_shortfall(struct scope scope, const struct stack *
     struct finding *finding = finding_on_gpu(report_coverage(own, shortfall, gpu), gpu.index);
 
     note_code(finding, shortfall->library);
-    finding_doubt(finding, DOUBT_OF_USE, workload->why_kernels_are_optional);
     return finding;
 }
 

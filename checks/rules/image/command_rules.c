@@ -4,8 +4,8 @@
 
 static void report_unclear(struct scope scope, const struct command *command)
 {
-    struct finding *finding =
-        report_add(scope, F_COMMAND_UNCLEAR, "cannot tell what the job will load: %s", command->why_unknown);
+    struct finding *finding = report_add(scope, F_COMMAND_UNCLEAR, "cannot tell what the job will load: %s",
+                                         doubt_text(command->unknown_program));
     finding_fix(finding, "put the gate last: end the script with `exec cudagate -- \"$@\"`, or put "
                          "`cudagate --` in front of the job's own command");
 }
@@ -18,7 +18,7 @@ void judge_command(struct report *report, const struct command *command)
     }
 
     struct scope scope = check_begin(report, CHECK_COMMAND);
-    if (command->why_unknown)
+    if (command->unknown_program)
         report_unclear(scope, command);
     if (!command->exec_error)
         return;

@@ -19,7 +19,7 @@ bool problem_is_within_cudnn(const struct problem *problem)
 
 static enum fault_weight weight_of(const struct problem *problem)
 {
-    if (problem->why_optional)
+    if (problem->doubts.count)
         return FAULT_OPTIONAL;
     if (problem->at_first_call)
         return FAULT_AT_FIRST_CALL;
@@ -121,9 +121,8 @@ static string_vec missing_names(const struct load_fault *fault)
     vec_each (problem, &fault->problems) {
         const struct system_package *package = system_package_of((*problem)->name);
         const char *name = package && package->title ? package->title : path_name((*problem)->name);
-        if (!map_get(&seen, name))
+        if (map_add(&seen, name, name))
             vec_push(&names, name);
-        map_put(&seen, name, &seen);
     }
     return names;
 }
@@ -245,7 +244,7 @@ void judge_loading(struct scope scope, const struct workload *workload)
         finding->subject = fault->subject;
         finding->fault = fault;
 
-        finding_doubt(finding, DOUBT_OF_USE, fault->problems.items[0]->why_optional);
+        vec_append(&finding->doubts, &fault->problems.items[0]->doubts);
         if (fault->weight == FAULT_AT_FIRST_CALL)
             finding_doubt(finding, DOUBT_OF_USE,
                           "it is bound at its first call, which the job may never make");

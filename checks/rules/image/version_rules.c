@@ -18,7 +18,7 @@ static void judge_pinned_library(struct scope scope, const struct pin *pin, cons
 {
     const struct constraint *constraint = &pin->expected.constraint;
     struct finding *finding;
-    scope = scope_with_doubts(scope, &workload->doubts);
+    scope = scope_with_standing(scope_with_doubts(scope, &workload->doubts), STANDING_PROVEN);
     scope.workload = workload->name;
 
     const char *title = library->kind->title;

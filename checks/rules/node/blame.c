@@ -35,16 +35,15 @@ bool failure_stands_out(const struct step *failure, const struct step *success)
 static const char *find_comparison(const struct gpu *gpu, enum live_test test, const gpu_vec *gpus)
 {
     const struct step *failure = gpu->tests[test];
-    unsigned bit = 1U << test;
 
     vec_each (sibling, gpus) {
-        bool has_passed = text_equal(sibling->name, gpu->name) && (gpu_tests_passed(sibling) & bit);
+        bool has_passed = text_equal(sibling->name, gpu->name) && gpu_passed_test(sibling, test);
         if (has_passed && failure_stands_out(failure, sibling->tests[test]))
             return text_format("the same test passes on GPU %d, of the same model", sibling->index);
     }
 
     /* The other nodes do not say how long they took. */
-    if ((gpu->passed_in_cluster & bit) && failure->outcome != OUTCOME_TIMED_OUT)
+    if ((gpu->passed_in_cluster & (1U << test)) && failure->outcome != OUTCOME_TIMED_OUT)
         return "the same test passes on another node's GPU of the same model";
     return NULL;
 }

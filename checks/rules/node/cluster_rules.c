@@ -15,8 +15,7 @@ bool untested_job_stops(const struct report *report)
 {
     struct report *trial = report_new_trial(report);
     memcpy(trial->checks, report->checks, sizeof trial->checks);
-    vec_each (finding, &report->findings)
-        vec_push(&trial->findings, *finding);
+    vec_append(&trial->findings, &report->findings);
 
     insist_on_host_checks(trial);
     return report_stops_job(trial);
@@ -37,10 +36,10 @@ struct node_report own_verdict(const struct report *report)
     };
 }
 
-static void report_bad_node(struct report *report, const struct attendance *attendance,
+static void report_bad_node(struct report *report, const struct local_node *local_node,
                             const struct conclusion *conclusion)
 {
-    const struct node_report self = {.number = attendance->layout->node, .hostname = attendance->hostname};
+    const struct node_report self = {.number = local_node->layout->node, .hostname = local_node->hostname};
     struct finding *finding =
         report_add(check_begin(report, CHECK_SMOKE_NCCL), F_NCCL_BAD_NODE,
                    "NCCL fails with %s, and passes between other nodes", node_title(&self));
@@ -57,7 +56,7 @@ static void report_failure_alone(struct report *report, const struct nccl_run *r
         finding_settle(finding, text_format("this node fails alone too, and %s passes alone", witness));
 }
 
-void judge_conclusion(struct report *report, const struct attendance *attendance,
+void judge_conclusion(struct report *report, const struct local_node *local_node,
                       const struct conclusion *conclusion, const struct nccl_run *run)
 {
     switch (conclusion->ending) {
@@ -72,7 +71,7 @@ void judge_conclusion(struct report *report, const struct attendance *attendance
         report_failure_alone(report, run, conclusion->witnesses);
         break;
     case TEST_FAILED_IN_PAIRS:
-        report_bad_node(report, attendance, conclusion);
+        report_bad_node(report, local_node, conclusion);
         break;
     case TEST_CALLED_OFF:
     case TEST_ENDING_COUNT:
@@ -130,13 +129,13 @@ static struct finding *report_absence(struct scope scope, const struct cluster_l
 }
 
 /* Returns the finding that the node READER gets if it has no failure of its own, or NULL if all is well. */
-static const struct finding *report_the_others(struct report *report, const struct attendance *attendance,
+static const struct finding *report_the_others(struct report *report, const struct local_node *local_node,
                                                const struct decision *whole, int reader)
 {
     const struct decision decision = decision_in_short(whole, reader);
 
     /* Node 0 has weighed the trouble for all, unless the trouble is that node 0 could not be heard. */
-    bool stops = decision.stops || (decision.trouble && attendance->trouble_stops_job);
+    bool stops = decision.stops || (decision.trouble && local_node->trouble_stops_job);
     if (!stops && !decision.trouble && !decision.nodes.count)
         return NULL;
 
@@ -150,7 +149,7 @@ static const struct finding *report_the_others(struct report *report, const stru
     case TROUBLE_DISAGREEMENT:
         return report_add(scope, F_NODES_DISAGREE, "%s", decision.detail);
     case TROUBLE_ABSENT:
-        return report_absence(scope, attendance->layout, &decision);
+        return report_absence(scope, local_node->layout, &decision);
     case TROUBLE_LOST:
         return report_add(scope, F_NODE_LOST, "%s was lost before the job's verdict", name_nodes(&decision));
     case TROUBLE_UNSETTLED:
@@ -194,19 +193,19 @@ static struct node_verdict verdict_of(const struct node_report *node, const stru
     return verdict;
 }
 
-void judge_decision(struct report *report, const struct attendance *attendance,
+void judge_decision(struct report *report, const struct local_node *local_node,
                     const struct decision *decision)
 {
-    if (attendance->layout->node == 0) {
+    if (local_node->layout->node == 0) {
         const struct finding *on_leader =
-            report_the_others(report_new_trial(report), attendance, decision, 0);
+            report_the_others(report_new_trial(report), local_node, decision, 0);
         const struct finding *on_members =
-            report_the_others(report_new_trial(report), attendance, decision, NO_NODE);
+            report_the_others(report_new_trial(report), local_node, decision, NO_NODE);
         vec_each (node, &decision->nodes)
             vec_push(&report->nodes, verdict_of(node, node->number == 0 ? on_leader : on_members));
     }
 
     /* A node that stops anyway has its own cause to tell. */
     if (!report_stops_job(report))
-        (void)report_the_others(report, attendance, decision, attendance->layout->node);
+        (void)report_the_others(report, local_node, decision, local_node->layout->node);
 }

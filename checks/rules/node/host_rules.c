@@ -74,8 +74,10 @@ static const char *locked_memory_fact(const struct host *host)
 }
 
 /* Where the manifest gives a size, that decides instead. */
-static void warn_of_limits_for_nccl(struct scope scope, const struct host *host, const struct spec *spec)
+void judge_limits_for_nccl(struct scope scope, const struct host *host)
 {
+    const struct spec *spec = scope.report->spec;
+
     if (!spec->shm.is_set && host->shm_size <= dockers_default_shm)
         report_add(scope, F_SHM_SMALL, "%s, which is too little for NCCL and data loaders on some hosts",
                    shared_memory_fact(host));
@@ -85,9 +87,9 @@ static void warn_of_limits_for_nccl(struct scope scope, const struct host *host,
                    "%s, which is too little for RDMA", locked_memory_fact(host));
 }
 
-void judge_host(struct report *report, const struct host *host, const struct spec *spec,
-                enum nccl_prospect nccl)
+void judge_host(struct report *report, const struct host *host)
 {
+    const struct spec *spec = report->spec;
     struct scope scope = check_begin(report, CHECK_HOST);
 
     judge_memory(scope, &host->memory, &spec->host_memory);
@@ -95,9 +97,6 @@ void judge_host(struct report *report, const struct host *host, const struct spe
     if (spec->memlock.is_set && host->memlock < spec->memlock.bytes)
         report_shortfall(scope, F_MEMLOCK_LOW, locked_memory_fact(host), &spec->memlock);
     judge_rdma_ports(scope, host);
-
-    if (nccl == NCCL_IS_POSSIBLE)
-        warn_of_limits_for_nccl(scope, host, spec);
 }
 
 void judge_capability(struct scope scope, const struct spec *spec, int capability, int gpu)

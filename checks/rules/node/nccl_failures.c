@@ -31,10 +31,8 @@ static const struct nccl_message *logged_cause(const struct nccl_run *run, const
     string_vec lines = {0};
     vec_each (step, &run->steps) {
         string_vec details = text_words((*step)->detail, "\n");
-        vec_each (each, &details)
-            vec_push(&lines, *each);
-        vec_each (each, &(*step)->output)
-            vec_push(&lines, *each);
+        vec_append(&lines, &details);
+        vec_append(&lines, &(*step)->output);
     }
     return nccl_message_among(&lines, line);
 }

@@ -227,15 +227,9 @@ void judge_failed_start(struct report *report, struct driver_evidence evidence, 
 
 bool start_deserves_retry(const struct step *start)
 {
-    static const int64_t lasting[] = {CUDA_STUB_LIBRARY, CUDA_NO_DEVICE, CUDA_INVALID_DEVICE,
-                                      CUDA_DRIVER_MISMATCH, CUDA_COMPAT_UNSUPPORTED};
-    if (!cuinit_returned_error(start))
-        return start->outcome == OUTCOME_CRASHED;
-
-    array_each (status, lasting)
-        if (start->status == *status)
-            return false;
-    return true;
+    if (cuinit_returned_error(start))
+        return !cuda_status_is_lasting(start->status);
+    return start->outcome == OUTCOME_CRASHED;
 }
 
 void report_retried_start(struct report *report, const struct step *failed_start)

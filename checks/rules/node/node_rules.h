@@ -60,11 +60,9 @@ void report_retried_start(struct report *report, const struct step *failed_start
 
 /* The machine against the manifest (host_rules.c). */
 
+void judge_host(struct report *report, const struct host *host);
 /* NCCL needs shared and locked memory, which a job on one GPU does not. */
-enum nccl_prospect { NCCL_IS_UNLIKELY, NCCL_IS_POSSIBLE };
-
-void judge_host(struct report *report, const struct host *host, const struct spec *spec,
-                enum nccl_prospect nccl);
+void judge_limits_for_nccl(struct scope scope, const struct host *host);
 /* GPU is NO_GPU for a target. */
 void judge_capability(struct scope scope, const struct spec *spec, int capability, int gpu);
 

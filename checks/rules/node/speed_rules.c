@@ -103,7 +103,7 @@ void judge_speed(struct report *report, const gpu_vec *gpus)
     struct scope scope = check_begin(report, CHECK_SMOKE_SPEED);
 
     vec_each (gpu, gpus) {
-        if (!gpu_ran_test(gpu, TEST_SPEED) || !step_succeeded(gpu->tests[TEST_SPEED]))
+        if (!gpu_passed_test(gpu, TEST_SPEED))
             continue;
 
         speed_vec siblings = speeds_of_model(gpus, gpu->name);

@@ -188,18 +188,18 @@ static struct finding *report_unchecked(struct scope scope, const struct gpu *gp
 static struct finding *report_driver_failure(struct scope scope, enum finding_id cause,
                                              const struct step *step, const struct step *start)
 {
-    if (start->image_part && cause == F_DEADLINE_PASSED)
+    if (start->other_component && cause == F_DEADLINE_PASSED)
         cause = step == start ? F_CUDA_INIT_FAILED : F_CUDA_TEST_FAILED;
 
     struct finding *finding = report_add(scope, cause, "%s", step_failure_text(step));
-    if (start->image_part)
-        finding_note(finding, "%s takes part in this", start->image_part);
+    if (start->other_component)
+        finding_note(finding, "%s takes part in this", start->other_component);
     if (step->was_short_of_time)
         finding_note(finding, "part of the timeout had gone on the image");
 
     /* Before its first call, a worker is in the image's own loader. */
     bool has_reached_driver = step->call && *step->call;
-    if (start->image_part || step->was_short_of_time || !has_reached_driver)
+    if (start->other_component || step->was_short_of_time || !has_reached_driver)
         (void)finding_unsettle(finding);
     return finding;
 }

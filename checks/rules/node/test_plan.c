@@ -166,7 +166,7 @@ void conclude_test(struct report *report, const struct test_plan *plan, enum liv
             ran++;
             result->seconds = MAX(result->seconds, step_seconds(gpu->tests[test]));
         }
-        if (gpu_ran_test(gpu, test) && step_succeeded(gpu->tests[test]))
+        if (gpu_passed_test(gpu, test))
             passed++;
         else if (gpu->use != GPU_IS_NOT_USED)
             missed_a_needed_gpu = true;

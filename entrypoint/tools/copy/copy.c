@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 /* The container that runs the copy may have another user. */
 enum { PROGRAM_MODE = 0755 };
@@ -16,15 +15,9 @@ enum { PROGRAM_MODE = 0755 };
 /* NULL if it cannot be read. */
 static const char *own_program(size_t *size)
 {
-    struct stat status;
-    int fd = file_open(&own_root, "/proc/self/exe", &status);
-    if (fd < 0) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the path as a number. */
-        fd = file_open(&own_root, (const char *)getauxval(AT_EXECFN), &status);
-    if (fd < 0)
-        return NULL;
-
-    const char *bytes = file_read_descriptor(fd, SIZE_MAX, size);
-    (void)close(fd);
+    const char *bytes = file_read(&own_root, "/proc/self/exe", SIZE_MAX, size);
+    if (!bytes) /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the path as a number. */
+        bytes = file_read(&own_root, (const char *)getauxval(AT_EXECFN), SIZE_MAX, size);
     return bytes;
 }
 

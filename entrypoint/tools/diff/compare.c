@@ -28,8 +28,7 @@ static void add_fact(struct map *facts, const char *name, const char *value)
     if (!name)
         return;
 
-    if (!map_get(facts, name))
-        map_put(facts, name, arena_new(string_vec));
+    (void)map_add(facts, name, arena_new(string_vec));
     if (value)
         strings_add_once(map_get(facts, name), value);
 }
@@ -95,9 +94,9 @@ static bool repeats(const json_t *changes, enum kind kind, const char *name, con
 static void compare_kind(json_t *changes, enum kind kind, const struct map *before, const struct map *after)
 {
     string_vec names = {0};
-    for (const struct map_slot *slot = map_next(before, NULL); slot; slot = map_next(before, slot))
+    map_each (slot, before)
         vec_push(&names, slot->key);
-    for (const struct map_slot *slot = map_next(after, NULL); slot; slot = map_next(after, slot))
+    map_each (slot, after)
         if (!map_get(before, slot->key))
             vec_push(&names, slot->key);
     strings_sort(&names);

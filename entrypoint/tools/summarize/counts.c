@@ -102,10 +102,7 @@ static string_vec nodes_of(const json_t *report, const json_t *finding, const ch
 /* A report with several findings of one row counts once for the row, and once for each of their nodes. */
 static bool is_first_time(struct map *seen, json_t *row, const char *node)
 {
-    const char *key = text_format("%p %s", (void *)row, node);
-    bool is_first = !map_get(seen, key);
-    map_put(seen, key, row);
-    return is_first;
+    return map_add(seen, text_format("%p %s", (void *)row, node), row);
 }
 
 /* IMAGE is the name of the image that the report judges, or NULL if it is a node's report. */

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/quantity.h"
-#include "job/command/managers.h"
 
 #include <fnmatch.h>
 
@@ -58,7 +57,7 @@ static enum truth start_job(struct shell *shell, struct job job, enum precedence
     struct python_code code = job.python_runs;
     if (code.text && (is_known(code.text) || code.kind == PYTHON_CODE_TEXT))
         vec_push(&shell->reading->history.python_steps,
-                 (struct python_code){code.kind, value_shown(code.text)});
+                 (struct python_code){.kind = code.kind, .text = value_shown(code.text)});
     return run_unseen(shell);
 }
 
@@ -76,30 +75,43 @@ static enum truth start_tool(struct shell *shell, struct job job, const struct t
 
 /* Python. */
 
-/* What the interpreter runs. *REST gets the words after it. */
-static struct python_code read_python_code(const struct shell *shell, string_vec words, string_vec *rest)
+#define PYTHON_FLAGS "-b -B -d -E -i -I -O -P -q -R -s -S -u -v -x"
+
+/* What the interpreter runs, given the words after its plain options. *REST gets the words after that. */
+static struct python_code read_python_code(const struct shell *shell, string_vec operands, string_vec *rest)
 {
-    static const struct option_syntax syntax = {.flags = "-b -B -d -E -i -I -O -P -q -R -s -S -u -v -x",
-                                                .with_value = "-W -X --check-hash-based-pycs"};
-    string_vec operands = arguments_read(words_from(words, 1), &syntax).rest;
     const char *first = text_or(word_at(operands, 0), "-");
 
     *rest = words_from(operands, 1);
     if (text_equal(first, "-") && shell->around.input)
-        return (struct python_code){PYTHON_CODE_TEXT, shell->around.input};
+        return (struct python_code){.kind = PYTHON_CODE_TEXT, .text = shell->around.input};
     if (*first != '-')
-        return (struct python_code){PYTHON_CODE_SCRIPT, shell_path(shell, first)};
+        return (struct python_code){.kind = PYTHON_CODE_SCRIPT, .text = shell_path(shell, first)};
 
     /* -c and -m may follow other letters, and their value may follow at once. */
-    const char *letter = first + 1 + strspn(first + 1, "bBdEiIOPqRsSuvx");
+    const char *letter = first + strspn(first, PYTHON_FLAGS);
     if (*letter != 'c' && *letter != 'm')
         return (struct python_code){0};
 
-    struct python_code code = {*letter == 'c' ? PYTHON_CODE_TEXT : PYTHON_CODE_MODULE, letter + 1};
+    struct python_code code = {.kind = *letter == 'c' ? PYTHON_CODE_TEXT : PYTHON_CODE_MODULE,
+                               .text = letter + 1};
     if (!letter[1]) {
         code.text = text_or(word_at(operands, 1), "");
         *rest = words_from(operands, 2);
     }
+    return code;
+}
+
+static struct python_code read_python_words(const struct shell *shell, string_vec words, string_vec *rest)
+{
+    static const struct option_syntax syntax = {.flags = PYTHON_FLAGS,
+                                                .with_value = "-W -X --check-hash-based-pycs"};
+    struct arguments arguments = arguments_read(words_from(words, 1), &syntax);
+    struct python_code code = read_python_code(shell, arguments.rest, rest);
+
+    vec_each (option, &arguments.options)
+        if (is_listed(option->name, PYTHON_FLAGS))
+            code.flags = text_format("%s%s", text_or(code.flags, ""), option->name);
     return code;
 }
 
@@ -112,17 +124,6 @@ static const char *python_reason(const struct shell *shell)
     if (shell->indirect_through)
         return text_format("started by %s", shell->indirect_through);
     return "the command itself";
-}
-
-/* Only a script has several programs to choose from. */
-static enum precedence precedence_of_python(const struct shell *shell, const char *python)
-{
-    static const char *const packages[] = {"torch", "nvidia", "jax", "tensorflow", "onnxruntime", "cupy"};
-
-    array_each (package, packages)
-        if (!shell->indirect_through || python_files(shell, python, *package).count)
-            return PRECEDENCE_PROGRAM;
-    return PRECEDENCE_HELPER;
 }
 
 /* WORDS start with the launcher's name. */
@@ -143,7 +144,7 @@ static enum truth start_launcher(struct shell *shell, struct job job, const stru
 static enum truth start_python(struct shell *shell, struct job job, const char *path)
 {
     string_vec rest;
-    struct python_code code = read_python_code(shell, job.words, &rest);
+    struct python_code code = read_python_words(shell, job.words, &rest);
     job.program = NULL;
     job.python = path;
     job.python_reason = python_reason(shell);
@@ -161,7 +162,7 @@ static enum truth start_python(struct shell *shell, struct job job, const char *
         return start_launcher(shell, job, launcher, words);
     if (tool && tool->kind == TOOL_INSTALLER)
         return start_tool(shell, job, tool, words);
-    return start_job(shell, job, precedence_of_python(shell, path));
+    return start_job(shell, job, PRECEDENCE_PROGRAM);
 }
 
 /* Other files. */

@@ -1,28 +1,19 @@
 #include "job/command/programs/programs.h"
 
 #include "base/path.h"
+#include "known/libraries.h"
 
 bool program_links_cuda(const struct shell *shell, const char *path)
 {
-    static const char *const prefixes[] = {"libcud", "libcublas", "libnccl", "libnv"};
     const struct binary *binary = image_binary(shell->reading->image, path);
     if (!binary)
         return false;
 
     vec_each (needed, &binary->elf->needed)
-        array_each (prefix, prefixes)
-            if (text_starts_with(*needed, *prefix))
-                return true;
+        if (nvidia_library_of(*needed) || nvidia_also_ships(*needed) ||
+            text_starts_with(*needed, "libcuda.so"))
+            return true;
     return false;
-}
-
-string_vec python_files(const struct shell *shell, const char *python, const char *pattern)
-{
-    const char *prefix = path_directory(path_directory(python));
-    const char *in_site = text_format("lib/python3*/*-packages/%s", pattern);
-
-    return words_concat(file_glob(shell_root(shell), prefix, in_site),
-                        file_glob(shell_root(shell), path_join(prefix, "local"), in_site));
 }
 
 /* What the script has written is not what the image holds. */
@@ -37,7 +28,7 @@ static void forget_written_files(const struct shell *shell, struct job *job)
     array_each (code, codes) {
         bool is_script = (*code)->kind == PYTHON_CODE_SCRIPT;
         if (!is_known((*code)->text) || (is_script && shell_where_written(shell, (*code)->text)))
-            **code = (struct python_code){0};
+            **code = (struct python_code){.flags = (*code)->flags};
     }
 }
 
@@ -105,7 +96,7 @@ void job_offer_unknown(struct shell *shell, enum precedence precedence, const ch
 {
     struct job job = {.precedence = precedence};
     signs_add(&job.signs, SIGN_STRONG, shell->place, reason);
-    job.why_unknown = doubt_text(&job.signs.items[0]);
+    job.unknown_program = job.signs.items;
     job_offer(shell, job);
 }
 
@@ -175,7 +166,7 @@ const struct job *jobs_join(const struct shell *shell, const struct job *a, cons
         return b;
 
     /* The one that says more of the stack is kept. */
-    bool keeps_a = !a->is_everyday && !a->why_unknown;
+    bool keeps_a = !a->is_everyday && !a->unknown_program;
     const struct job *other = keeps_a ? b : a;
     struct job *job = arena_copy(keeps_a ? a : b, sizeof *a);
 

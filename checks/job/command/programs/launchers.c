@@ -160,11 +160,6 @@ static void read_deepspeed(struct shell *shell, const struct arguments *argument
 /* mpirun and horovodrun count for the whole job, which is this node only if no other is named. */
 void launcher_read_mpirun(struct shell *shell, const struct arguments *arguments, const char *program)
 {
-    string_vec node_lists =
-        text_words("SLURM_JOB_ID PBS_NODEFILE LSB_HOSTS PE_HOSTFILE HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE "
-                   "OMPI_MCA_orte_default_hostfile PRTE_MCA_prte_default_hostfile",
-                   " ");
-
     const char *hosts = arguments_get(arguments, "-H --host --hosts");
     if (hosts && (strchr(hosts, ',') || !text_is_one_of(text_until(hosts, ":"), "localhost 127.0.0.1")))
         shell->runs_on_other_nodes = true;
@@ -172,6 +167,8 @@ void launcher_read_mpirun(struct shell *shell, const struct arguments *arguments
             arguments,
             "--hostfile --machinefile -f --rf --rankfile --default-hostfile --dvm --host-discovery-script"))
         shell->runs_on_other_nodes = true;
+
+    string_vec node_lists = text_words(variables_of_node_lists, " ");
     vec_each (variable, &node_lists)
         if (shell_value(shell, *variable))
             shell->runs_on_other_nodes = true;
@@ -269,6 +266,16 @@ static void make_settings(struct shell *shell, const struct launcher *launcher,
     }
 }
 
+/* The paths that match PATTERN in the interpreter's own site-packages. */
+static string_vec python_files(const struct shell *shell, const char *python, const char *pattern)
+{
+    const char *prefix = path_directory(path_directory(python));
+    const char *in_site = text_format("lib/python3*/*-packages/%s", pattern);
+
+    return words_concat(file_glob(shell_root(shell), prefix, in_site),
+                        file_glob(shell_root(shell), path_join(prefix, "local"), in_site));
+}
+
 static bool release_refuses(const struct shell *shell, const struct memory_option *option, const char *python)
 {
     string_vec records = python_files(shell, python, text_format("%s-*.dist-info", option->package));
@@ -343,8 +350,8 @@ string_vec launcher_read(struct shell *shell, const struct launcher *launcher, s
     if (launcher->model == LAUNCHER_HOROVOD || arguments_get(&arguments, "--no-python"))
         return arguments.rest;
 
-    job->python_launches = (struct python_code){PYTHON_CODE_SCRIPT, shell_path(shell, first)};
+    job->python_launches = (struct python_code){.kind = PYTHON_CODE_SCRIPT, .text = shell_path(shell, first)};
     if (arguments_get(&arguments, "-m --module"))
-        job->python_launches = (struct python_code){PYTHON_CODE_MODULE, first};
+        job->python_launches = (struct python_code){.kind = PYTHON_CODE_MODULE, .text = first};
     return (string_vec){0};
 }

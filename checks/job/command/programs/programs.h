@@ -39,7 +39,7 @@ struct job {
     struct python_code python_runs;
     struct python_code python_launches;
     bool is_everyday;
-    const char *why_unknown;
+    const struct doubt *unknown_program;
     doubt_vec signs; /* besides those of the history */
 
     /* job_offer fills these in. */
@@ -54,8 +54,6 @@ void job_offer_unknown(struct shell *shell, enum precedence precedence, const ch
 const struct job *jobs_join(const struct shell *shell, const struct job *a, const struct job *b);
 
 bool program_links_cuda(const struct shell *shell, const char *path);
-/* The paths that match PATTERN in the interpreter's own site-packages. */
-string_vec python_files(const struct shell *shell, const char *python, const char *pattern);
 
 /* arguments.c: tells another program's options from the command that follows them. */
 

@@ -3,7 +3,6 @@
 #include "job/command/programs/programs.h"
 
 #include "base/path.h"
-#include "job/command/managers.h"
 
 static const char *find_above(const struct shell *shell, const char *directory, const char *name)
 {

@@ -161,15 +161,14 @@ static enum truth run_with_assignments(struct shell *shell, word_vec assignments
     vec_each (word, &assignments) {
         struct assignment assignment = assignment_of(shell, *word);
         struct variable old = variables_get(&shell->variables, assignment.name);
-        if (!map_get(&before, assignment.name))
-            map_put(&before, assignment.name, arena_copy(&old, sizeof old));
+        (void)map_add(&before, assignment.name, arena_copy(&old, sizeof old));
         shell_export(shell, assignment.name, text_or(assignment.value.text, UNKNOWN));
     }
 
     struct variables lent = variables_copy(&shell->variables);
     enum truth status = run_words(shell, words);
 
-    for (const struct map_slot *old = map_next(&before, NULL); old; old = map_next(&before, old)) {
+    map_each (old, &before) {
         struct variable variable = *(const struct variable *)old->value;
         if (variables_get(&shell->variables, old->key).step != variables_get(&lent, old->key).step)
             variable = (struct variable){.text = UNKNOWN, .is_exported = MAYBE, .place = shell->place};

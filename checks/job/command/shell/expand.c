@@ -42,8 +42,7 @@ static void end_field(struct expander *expander)
     string_vec paths = {0};
     if (is_pattern)
         paths = is_known(text) ? shell_glob(shell, pattern) : words_of(text_format("%s" UNKNOWN_WORDS, text));
-    vec_each (path, &paths)
-        vec_push(expander->fields, *path);
+    vec_append(expander->fields, &paths);
     if (!paths.count && !(is_pattern && shell->options & OPTION_NULLGLOB))
         vec_push(expander->fields, text);
 }

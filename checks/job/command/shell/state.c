@@ -30,12 +30,9 @@ void shell_trace(const struct shell *shell, const char *format, ...)
     if (!trace_is_enabled())
         return;
 
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = value_shown(text_vformat(format, arguments));
-    va_end(arguments);
-
-    trace("command: %s: %s", text_or(shell->place, "at the start"), text);
+    const char *text;
+    FORMAT_INTO(text, format);
+    trace("command: %s: %s", text_or(shell->place, "at the start"), value_shown(text));
 }
 
 void signs_add(doubt_vec *signs, enum doubt_strength strength, const char *place, const char *reason)
@@ -61,11 +58,10 @@ void shell_add_sign(struct shell *shell, enum doubt_strength strength, const cha
 
 enum truth shell_lose_track(struct shell *shell, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    shell_add_sign(shell, SIGN_STRONG, text_vformat(format, arguments));
-    va_end(arguments);
+    const char *reason;
+    FORMAT_INTO(reason, format);
 
+    shell_add_sign(shell, SIGN_STRONG, reason);
     shell->has_unseen_variables = true;
     return shell_print_unknown(shell);
 }

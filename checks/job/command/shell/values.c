@@ -171,30 +171,3 @@ string_vec words_join(string_vec a, string_vec b)
         joined.items[same - 1] = UNKNOWN_WORDS;
     return joined;
 }
-
-string_vec words_from(string_vec words, size_t first)
-{
-    if (first >= words.count)
-        return (string_vec){0};
-    return (string_vec){.items = words.items + first, .count = words.count - first};
-}
-
-string_vec words_of(const char *word)
-{
-    return (string_vec){.items = arena_copy(&word, sizeof word), .count = 1};
-}
-
-string_vec words_concat(string_vec first, string_vec second)
-{
-    string_vec all = words_from(first, 0);
-    vec_each (word, &second)
-        vec_push(&all, *word);
-    return all;
-}
-
-const char *word_at(string_vec words, size_t index)
-{
-    if (index >= words.count)
-        return NULL;
-    return words.items[index];
-}

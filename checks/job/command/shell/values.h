@@ -37,9 +37,3 @@ bool value_to_integer(const char *value, int64_t *number);
 bool words_are_counted(string_vec words, size_t count);
 bool words_equal(string_vec a, string_vec b);
 string_vec words_join(string_vec a, string_vec b);
-/* This shares the items of WORDS, and a push to the result copies them first. */
-string_vec words_from(string_vec words, size_t first);
-string_vec words_of(const char *word);
-string_vec words_concat(string_vec first, string_vec second);
-/* NULL past the end. */
-const char *word_at(string_vec words, size_t index);

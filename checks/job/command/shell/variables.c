@@ -9,8 +9,7 @@ struct variables variables_from(const struct environment *environment)
     vec_each (entry, &environment->entries) {
         const char *name = text_until(*entry, "=");
         struct variable variable = {.text = text_after(*entry, "="), .is_exported = YES};
-        if (!map_get(&variables.inherited, name))
-            map_put(&variables.inherited, name, arena_copy(&variable, sizeof variable));
+        (void)map_add(&variables.inherited, name, arena_copy(&variable, sizeof variable));
     }
     return variables;
 }
@@ -44,7 +43,7 @@ void variables_put(struct variables *variables, const char *name, struct variabl
 static string_vec names_in(const struct map *map)
 {
     string_vec names = {0};
-    for (const struct map_slot *slot = map_next(map, NULL); slot; slot = map_next(map, slot))
+    map_each (slot, map)
         vec_push(&names, slot->key);
     return names;
 }
@@ -119,7 +118,7 @@ static bool changes_hold_in(const struct variables *variables, const struct vari
 {
     const struct map *changed = &variables->changed;
 
-    for (const struct map_slot *slot = map_next(changed, NULL); slot; slot = map_next(changed, slot)) {
+    map_each (slot, changed) {
         struct variable counterpart = variables_get(other, slot->key);
         if (!variable_equal(slot->value, &counterpart))
             return false;
