@@ -157,3 +157,12 @@ def test_bitsandbytes_without_a_build_for_this_cuda(venv):
 
     result = judge(venv, "import bitsandbytes")
     assert pip_commands(result, "library-missing") == ["install --upgrade bitsandbytes torch==2.5.1"]
+
+
+@pytest.mark.parametrize(("library", "is_nvidias"), [("libcufft.so", True), ("libmine.so", False)])
+def test_only_nvidias_unversioned_names_are_put_down_to_a_development_package(venv, library, is_nvidias):
+    package(venv, "thing", "1.0")
+    module_that_lacks(venv, "thing/core.cpython-311.so", library)
+
+    fix = judge(venv, "import thing").finding("library-missing")["fix"]
+    assert ("development package" in fix) == is_nvidias, fix

@@ -93,7 +93,7 @@ def test_a_pin_does_not_move_to_another_package_because_the_framework_is_broken(
     judge(venv, "import torch, ctranslate2", "cuda=12.4").exits(81, "library-missing")
 
 
-def test_ctranslate2_needs_the_cublas_that_it_opens_by_name(venv):
+def add_ctranslate2(venv):
     library = f"{SITE}/ctranslate2.libs/libctranslate2-1a2b.so.4"
     package(venv, "ctranslate2")
     venv.library(
@@ -101,7 +101,39 @@ def test_ctranslate2_needs_the_cublas_that_it_opens_by_name(venv):
     )
     venv.library(f"{SITE}/ctranslate2/_ext.cpython-311.so", "int x;", library, rpath="$ORIGIN/../ctranslate2.libs")
 
+
+def test_ctranslate2_needs_the_cublas_that_it_opens_by_name(venv):
+    add_ctranslate2(venv)
     judge(venv, "import ctranslate2", "workload=ctranslate2").exits(81, "library-missing").says("libcublas.so.11")
+
+
+def test_a_framework_that_does_not_import_is_not_blamed_for_its_first_use_too(venv):
+    add_ctranslate2(venv)
+    venv.library(f"{SITE}/ctranslate2/_ext.cpython-311.so", UNDEFINED)
+    judge(venv, "import ctranslate2").exits(81, "symbol-undefined")
+    judge(venv, "import torch\ndef later():\n    import ctranslate2").exits(0, "symbol-undefined")
+
+
+def test_paddle_takes_cudnn_from_the_directory_of_its_flag(venv):
+    package(venv, "paddle")
+    venv.write(f"{SITE}/paddle/version/__init__.py", "\ncuda_version     = '12.4'\ncudnn_version    = '9.1.0'\n")
+    venv.library(f"{SITE}/paddle/base/libpaddle.so", "int x;")
+    venv.link("/opt/cudnn/libcudnn.so", f"{WHEELS}/libcudnn.so.9")
+    venv.link(f"{LIBDIR}/libcublas.so", f"{WHEELS}/libcublas.so.12")
+    venv.env["LD_LIBRARY_PATH"] = WHEELS
+    judge(venv, "import paddle").exits(81, "library-missing").says("libcudnn.so is not found")
+
+    venv.env["FLAGS_cudnn_dir"] = "/opt/cudnn"
+    assert judge(venv, "import paddle").exits(0).library("cudnn")["path"] == "/opt/cudnn/libcudnn.so"
+
+
+def test_a_framework_that_unseen_code_imports_may_come_after_pytorch(venv):
+    add_ctranslate2(venv)
+    venv.write(f"{SITE}/ctranslate2/__init__.py", "_LAZY_SUBMODULES = ['converters']\n")
+    venv.library(f"{SITE}/nvidia/cublas/lib/libcublas.so.11", "int x;")
+
+    assert "library-missing" not in judge(venv, "import os\nos.system('python app.py')").ids
+    judge(venv, "import ctranslate2").exits(81, "library-missing")
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,7 @@ def test_nothing_of_another_image_is_run(job):
     [
         ("import os\nprint('last words', flush=True)\nos.abort()", ["signal 6", "python: last words"]),
         ("import os\nos._exit(3)", ["exited with code 3"]),
+        ("import os\nos._exit(255)", ["exited with code 255"]),
         ("import sys\nsys.exit('no licence')", ["SystemExit: no licence"]),
         ("try: 1/0\nexcept Exception as e: raise OSError('outer') from e", ["OSError: outer", "ZeroDivisionError"]),
         ("print('x' * 99 * 10**5, '\\n' * 10**5)\nraise ValueError('\\x1b[2J\\udcff')", ["ValueError"]),

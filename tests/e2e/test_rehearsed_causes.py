@@ -62,6 +62,15 @@ def test_a_package_that_swallows_the_want_of_a_driver_is_not_checked(job):
     job.judge("--rehearse").exits(0, "not-checked").says("driver or a GPU")
 
 
+def test_a_framework_that_links_the_driver_is_not_excused_another_failure(job):
+    job.image.library("/build/libcuda.so.1")
+    job.package("ctranslate2", "raise RuntimeError('no licence')")
+    job.module("ctranslate2", "_ext", "/build/libcuda.so.1")
+    job.script("import ctranslate2")
+
+    job.judge("--rehearse").exits(81, "import-failed").says("no licence")
+
+
 def test_a_plain_package_may_do_without_a_library_of_the_host(job):
     job.image.library("/build/libnvidia-encode.so.1")
     job.package("thing", "try: from . import core\nexcept ImportError: pass")

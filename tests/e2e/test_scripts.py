@@ -108,11 +108,14 @@ def test_a_strong_sign_excuses_a_fault_whatever_is_pinned(app, line, reason):
         "trap mend ERR; mend() { LD_LIBRARY_PATH=/opt/good; }; false",
         "set -e; trap 'LD_LIBRARY_PATH=/opt/good' ERR; set +e; false",
         "realpath -e /opt/none || LD_LIBRARY_PATH=/opt/good",
+        "for n in $(echo 1 2 3 | cat); do LD_LIBRARY_PATH=${a:-/opt/bad}; a=$b; b=/opt/good; done",
+        'd=$(echo a/opt/good | cat); [ "${#d}" = 1 ] || LD_LIBRARY_PATH=/opt/good',
+        "dircolors --none 2>/dev/null || LD_LIBRARY_PATH=/opt/good",
         "LD_LIBRARY_PATH=/opt/$(basename $(echo /opt/good /opt | cat)/bad)",
     ],
 )
 def test_a_cure_that_only_the_real_shell_can_work_out_is_not_blocked(app, line):
-    add_tools(app, "realpath", "basename")
+    add_tools(app, "realpath", "basename", "dircolors")
     app.write("/app/env.sh", f"{line}\n")
     result = behind(app, "export LD_LIBRARY_PATH=/opt/bad\n. /app/env.sh", *PIN)
 
@@ -304,6 +307,12 @@ def test_a_command_that_is_off_the_path_is_located(app):
     app.judge("image", job=("serve",)).exits(127, "command-not-found").says("there is /opt/venv/bin/serve")
 
 
+@pytest.mark.parametrize("name", ["app/helper", "./app/helper"])
+def test_a_command_with_a_slash_is_not_sought_on_the_path(app, name):
+    app.really_runs(name)
+    assert app.judge("image", job=(name,)).code == 0
+
+
 def test_a_link_to_nothing_is_named(app):
     app.link("/usr/bin/python", "python3")
     app.link("/usr/bin/python3", "/opt/gone/python3.12")
@@ -331,11 +340,15 @@ def test_a_program_whose_elf_interpreter_is_missing(app):
         ("if /app/helper; then /app/train; else echo no; exit 1; fi", TRAIN),
         ("/app/train & wait; exit 1", TRAIN),
         ("sh <<EOF\n/app/train\nEOF", TRAIN),
+        ("/app/helper; exec nice /usr/bin/server", "/usr/bin/server"),
+        ("/app/train; /usr/bin/server", TRAIN),
         ("echo /app/train", None),
     ],
 )
 def test_which_program_is_the_job(app, text, job):
+    add_tools(app, "nice")
     app.program(inside="/usr/bin/sshd")
+    app.program(inside="/usr/bin/server")
     app.write("/app/plain.sh", "#!/bin/sh\n/app/train\n")
     assert reading(app, "sh", "-c", text)["program"] == job
 

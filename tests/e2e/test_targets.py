@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from support.image import BINARY, GATE, TRAIN, execute
+from support.image import BINARY, GATE, SIM, TRAIN, execute
 from support.markdown import rendered
 
 OLD, NEW = "470.182.03", "550.54.15"
@@ -171,6 +171,14 @@ def test_a_target_that_could_not_be_judged_is_no_pass(image):
 
 def test_a_root_that_is_no_image(tmp_path):
     execute([BINARY, "image", "--root", tmp_path]).exits(80, "usage-invalid").says("--archive")
+
+
+def test_device_code_is_skipped_and_not_passed_where_no_library_holds_any(image):
+    image.install(SIM / "stack", "/opt/cuda", only="libcudart")
+    image.program("/opt/cuda/libcudart.so.12", rpath="/opt/cuda")
+
+    result = image.judge("image", "--target", f"driver={NEW},gpu=A100").exits(0)
+    assert result.status("device-code") == "skipped"
 
 
 def test_what_a_target_cannot_answer_is_listed_as_skipped(node):
