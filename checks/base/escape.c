@@ -122,6 +122,5 @@ const char *escape_shell(const char *text)
     if (*text && text_consists_of(text, plain))
         return text;
 
-    string_vec between_quotes = text_split(text, "'");
-    return text_format("'%s'", text_join(&between_quotes, "'\\''"));
+    return text_format("'%s'", text_replace(text, "'", "'\\''"));
 }

@@ -57,19 +57,16 @@ char *text_lower(const char *text)
     return lower;
 }
 
-const char *text_with_plain_spaces(const char *text)
+const char *text_replace(const char *text, const char *old, const char *replacement)
 {
-    if (!strstr(text, NO_BREAK_SPACE))
-        return text;
-
-    struct buffer plain = {0};
-    for (const char *space = strstr(text, NO_BREAK_SPACE); space; space = strstr(text, NO_BREAK_SPACE)) {
-        buffer_append(&plain, text, (size_t)(space - text));
-        buffer_append(&plain, " ", 1);
-        text = space + strlen(NO_BREAK_SPACE);
+    struct buffer result = {0};
+    for (const char *at = strstr(text, old); at; at = strstr(text, old)) {
+        buffer_format(&result, "%.*s%s", (int)(at - text), text, replacement);
+        text = at + strlen(old);
     }
-    buffer_format(&plain, "%s", text);
-    return buffer_text(&plain);
+
+    buffer_append(&result, text, strlen(text));
+    return buffer_text(&result);
 }
 
 const char *text_count(size_t count, const char *noun)

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <stdint.h>
 
-#define NO_BREAK_SPACE "\xc2\xa0"
+#define NO_BREAK_SPACE "\xc2\xa0" /* as in text that was copied from a web page */
 
 #define PRINTF_LIKE(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 
@@ -25,9 +25,7 @@ char *text_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 char *text_slice(const char *text, size_t length);
 char *text_trim(const char *text);
 char *text_lower(const char *text);
-/* Text that was copied from a web page has no-break spaces. This returns TEXT itself if it has none. */
-const char *text_with_plain_spaces(const char *text);
-
+const char *text_replace(const char *text, const char *old, const char *replacement);
 /* "1 node", "2 nodes" */
 const char *text_count(size_t count, const char *noun);
 /* TEXT, or FALLBACK if TEXT is NULL. */

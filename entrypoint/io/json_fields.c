@@ -81,7 +81,7 @@ const char *json_render(const json_t *value, size_t layout)
         abort(); /* out of memory, as in the arena */
 
     /* DEL is the one control character that Jansson leaves raw. */
-    string_vec pieces = text_split(dumped, "\x7f");
+    const char *text = text_format("%s\n", text_replace(dumped, "\x7f", "\\u007F"));
     free(dumped);
-    return text_format("%s\n", text_join(&pieces, "\\u007F"));
+    return text;
 }

@@ -18,19 +18,13 @@ struct page {
     const char *metric;      /* the one that got the last sample */
 };
 
-static const char *replaced(const char *text, const char *character, const char *replacement)
-{
-    string_vec pieces = text_split(text, character);
-    return text_join(&pieces, replacement);
-}
-
 /* With a comma before it. Of the unprintable characters, the format has an escape only for the newline. */
 static const char *label(const char *name, const char *value)
 {
     string_vec lines = text_split(value, "\n");
     vec_each (line, &lines) {
-        *line = replaced(escape_printable(*line), "\\", "\\\\");
-        *line = replaced(*line, "\"", "\\\"");
+        *line = text_replace(escape_printable(*line), "\\", "\\\\");
+        *line = text_replace(*line, "\"", "\\\"");
     }
     return text_format(",%s=\"%s\"", name, text_join(&lines, "\\n"));
 }

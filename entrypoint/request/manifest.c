@@ -57,8 +57,7 @@ static void show_line(struct finding *finding, const struct source *source, stru
     if (!*line || strlen(line) > MAX_LINE_SHOWN)
         return;
 
-    string_vec between_tabs = text_split(line, "\t");
-    finding_note(finding, "| %s", text_join(&between_tabs, " "));
+    finding_note(finding, "| %s", text_replace(line, "\t", " "));
     finding_note(finding, "| %*s", (int)position.column, "^");
 }
 
@@ -331,7 +330,7 @@ void manifest_read_text(struct spec *spec, struct report *report, const char *na
 
     /* Text that was pasted from a web page has no-break spaces. */
     if (strlen(text) == length) {
-        source.text = text_with_plain_spaces(text);
+        source.text = text_replace(text, NO_BREAK_SPACE, " ");
         length = strlen(source.text);
     }
 

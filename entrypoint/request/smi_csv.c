@@ -213,8 +213,8 @@ static bool read_row(const struct line *line, const struct header *header, struc
         return error_set(error, "line %zu: `%.*s` is not a driver version such as 535.183.01", line->number,
                          MAX_SHOWN, node->driver);
 
-    string_vec capability = text_split(cell_of(line, header, COLUMN_CAPABILITY), ",.");
-    (void)capability_parse(text_join(&capability, "."), &node->capability);
+    const char *capability = text_or(cell_of(line, header, COLUMN_CAPABILITY), "");
+    (void)capability_parse(text_replace(capability, ",", "."), &node->capability);
     return true;
 }
 
@@ -287,7 +287,7 @@ bool smi_csv_read(struct node_list *list, struct error *error)
             return false;
 
         struct arena_mark scratch = arena_mark();
-        struct line line = split_line(number, text_with_plain_spaces(text), &table.header);
+        struct line line = split_line(number, text_replace(text, NO_BREAK_SPACE, " "), &table.header);
         struct listed_node node = {0};
         if (!read_line(&table, &line, &node, error))
             return false;

@@ -7,8 +7,7 @@
 /* In single quotes YAML has no escapes but the doubled quote. */
 static const char *quoted(const char *text)
 {
-    string_vec between_quotes = text_split(escape_printable(text), "'");
-    return text_format("'%s'", text_join(&between_quotes, "''"));
+    return text_format("'%s'", text_replace(escape_printable(text), "'", "''"));
 }
 
 /* Whatever else the job imports is judged without being named. */
