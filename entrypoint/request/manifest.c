@@ -5,9 +5,9 @@
 
 #include "base/quantity.h"
 #include "base/user_file.h"
+#include "base/yaml_tree.h"
 #include "request/manifest_keys.h"
 #include "request/values.h"
-#include "request/yaml_tree.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -35,8 +35,8 @@ struct source {
 
 struct entry {
     const char *key; /* in lower case */
-    const struct node *key_node;
-    const struct node *value;
+    const struct yaml_node *key_node;
+    const struct yaml_node *value;
     bool is_contradicted; /* The key comes again with another value, so neither counts. */
 };
 
@@ -73,17 +73,17 @@ static void mistake(struct source *source, struct position position, const char 
         show_line(finding, source, position);
 }
 
-static bool is_null(const struct node *node)
+static bool is_null(const struct yaml_node *node)
 {
-    return node->kind == NODE_SCALAR && !*node->text;
+    return node->kind == KIND_SCALAR && !*node->text;
 }
 
-static bool expect_scalar(struct source *source, const char *path, const struct node *node)
+static bool expect_scalar(struct source *source, const char *path, const struct yaml_node *node)
 {
     static const char *const problems[] = {
-        [NODE_SCALAR] = "has no value",
-        [NODE_LIST] = "takes one value, not a list",
-        [NODE_MAP] = "takes one value, not a mapping",
+        [KIND_SCALAR] = "has no value",
+        [KIND_LIST] = "takes one value, not a list",
+        [KIND_MAP] = "takes one value, not a mapping",
     };
 
     if (!*node->text)
@@ -100,25 +100,25 @@ static struct entry *find_entry(const entry_vec *entries, const char *key)
 }
 
 /* The items of a list, or else the node alone. */
-static node_vec items_of(const struct node *node)
+static yaml_node_vec items_of(const struct yaml_node *node)
 {
-    if (node->kind == NODE_LIST)
+    if (node->kind == KIND_LIST)
         return node->children;
 
-    node_vec alone = {0};
+    yaml_node_vec alone = {0};
     vec_push(&alone, node);
     return alone;
 }
 
-static entry_vec entries_of(struct source *source, const struct node *map);
+static entry_vec entries_of(struct source *source, const struct yaml_node *map);
 
 /* Adds what the mappings of a `<<` have, and ENTRIES do not. */
-static void merge_into(struct source *source, entry_vec *entries, const struct node *merged)
+static void merge_into(struct source *source, entry_vec *entries, const struct yaml_node *merged)
 {
-    node_vec maps = items_of(merged);
+    yaml_node_vec maps = items_of(merged);
 
     vec_each (map, &maps) {
-        if ((*map)->kind != NODE_MAP || source->merge_depth >= YAML_MAX_DEPTH) {
+        if ((*map)->kind != KIND_MAP || source->merge_depth >= YAML_MAX_DEPTH) {
             mistake(source, (*map)->position, "`<<` merges only mappings, at most 16 deep");
             continue;
         }
@@ -133,13 +133,13 @@ static void merge_into(struct source *source, entry_vec *entries, const struct n
     }
 }
 
-static entry_vec entries_of(struct source *source, const struct node *map)
+static entry_vec entries_of(struct source *source, const struct yaml_node *map)
 {
     entry_vec entries = {0};
-    node_vec merges = {0};
+    yaml_node_vec merges = {0};
 
     for (size_t i = 0; i + 1 < map->children.count && entries.count < MAX_KEYS; i += 2) {
-        const struct node *key_node = map->children.items[i];
+        const struct yaml_node *key_node = map->children.items[i];
         struct entry entry = {
             .key = text_lower(key_node->text), .key_node = key_node, .value = map->children.items[i + 1]};
         struct entry *earlier = find_entry(&entries, entry.key);
@@ -161,9 +161,9 @@ static entry_vec entries_of(struct source *source, const struct node *map)
     return entries;
 }
 
-static void read_target(struct source *source, const struct node *node)
+static void read_target(struct source *source, const struct yaml_node *node)
 {
-    if (node->kind != NODE_MAP) {
+    if (node->kind != KIND_MAP) {
         mistake(source, node->position, "a target is a mapping, such as {driver: 535.183.01, gpu: A100}");
         return;
     }
@@ -200,17 +200,17 @@ static void read_value(struct source *source, const struct manifest_key *key, co
 }
 
 /* A single value may stand for a list, with commas between its items. */
-static void read_list(struct source *source, const struct manifest_key *key, const struct node *node)
+static void read_list(struct source *source, const struct manifest_key *key, const struct yaml_node *node)
 {
     manifest_list_reset(source->spec, key, !is_null(node));
     if (is_null(node))
         return;
 
     size_t earlier_mistakes = source->mistakes;
-    const char *separators = node->kind == NODE_LIST ? "" : ",";
-    node_vec items = items_of(node);
+    const char *separators = node->kind == KIND_LIST ? "" : ",";
+    yaml_node_vec items = items_of(node);
     vec_each (each, &items) {
-        const struct node *item = *each;
+        const struct yaml_node *item = *each;
         if (key->shape == KEY_TARGETS) {
             read_target(source, item);
         } else if (expect_scalar(source, key->path, item)) {
@@ -225,7 +225,7 @@ static void read_list(struct source *source, const struct manifest_key *key, con
         manifest_list_reset(source->spec, key, false);
 }
 
-static void report_not_a_mapping(struct source *source, const char *path, const struct node *node)
+static void report_not_a_mapping(struct source *source, const char *path, const struct yaml_node *node)
 {
     const char *subject = *path ? text_format("`%s`", path) : "the manifest";
     const char *message =
@@ -248,15 +248,15 @@ static const char *path_of(const char *section, const char *name)
     return lower;
 }
 
-static void read_node(struct source *source, const char *path, const struct node *node,
+static void read_node(struct source *source, const char *path, const struct yaml_node *node,
                       struct position key_position);
 
-static void read_section(struct source *source, const char *path, const struct node *map)
+static void read_section(struct source *source, const char *path, const struct yaml_node *map)
 {
     entry_vec entries = entries_of(source, map);
 
     vec_each (entry, &entries) {
-        const struct node *key = entry->key_node;
+        const struct yaml_node *key = entry->key_node;
         if (!*entry->key)
             mistake(source, key->position, "a key must be a name");
         else if (!entry->is_contradicted)
@@ -264,7 +264,7 @@ static void read_section(struct source *source, const char *path, const struct n
     }
 }
 
-static void read_node(struct source *source, const char *path, const struct node *node,
+static void read_node(struct source *source, const char *path, const struct yaml_node *node,
                       struct position key_position)
 {
     const struct manifest_key *key = manifest_key_find(path);
@@ -272,7 +272,7 @@ static void read_node(struct source *source, const char *path, const struct node
     if (is_section && is_null(node))
         return; /* All of its keys are commented out. */
 
-    if (is_section && node->kind == NODE_MAP)
+    if (is_section && node->kind == KIND_MAP)
         read_section(source, path, node);
     else if (is_section && !key)
         report_not_a_mapping(source, path, node);
@@ -371,7 +371,7 @@ static void read_setting(struct source *source, const char *setting)
     if (*value && strchr("[{\"'", *value))
         (void)read_yaml(source, path, value, strlen(value));
     else
-        read_node(source, path, &(struct node){.text = value}, nowhere);
+        read_node(source, path, &(struct yaml_node){.text = value}, nowhere);
 }
 
 void manifest_read_setting(struct spec *spec, struct report *report, const char *setting)

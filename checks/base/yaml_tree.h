@@ -11,20 +11,20 @@ struct position {
     size_t column;
 };
 
-enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
+enum yaml_kind { KIND_SCALAR, KIND_LIST, KIND_MAP };
 
-typedef VEC(const struct node *) node_vec;
+typedef VEC(const struct yaml_node *) yaml_node_vec;
 
-struct node {
-    enum node_kind kind;
+struct yaml_node {
+    enum yaml_kind kind;
     struct position position;
-    const char *text;  /* a scalar's; "" for null */
-    node_vec children; /* a map's are key, value, key, value */
-    size_t size;       /* how many nodes it holds, with aliases expanded */
+    const char *text;       /* a scalar's; "" for null */
+    yaml_node_vec children; /* a map's are key, value, key, value */
+    size_t size;            /* how many nodes it holds, with aliases expanded */
 };
 
 struct yaml_document {
-    const struct node *root; /* NULL if it is empty, or has a mistake */
+    const struct yaml_node *root; /* NULL if it is empty, or has a mistake */
     const char *mistake;
     struct position mistake_position;
 };

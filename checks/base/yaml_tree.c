@@ -1,4 +1,4 @@
-#include "request/yaml_tree.h"
+#include "base/yaml_tree.h"
 
 #include "base/map.h"
 #include "base/quantity.h"
@@ -98,9 +98,9 @@ static void count_nodes(struct builder *builder, size_t count)
 
 /* The next three leave the node's last event as the next one. */
 
-static const struct node *read_node(struct builder *builder, size_t depth);
+static const struct yaml_node *read_node(struct builder *builder, size_t depth);
 
-static void read_scalar(struct builder *builder, struct node *node)
+static void read_scalar(struct builder *builder, struct yaml_node *node)
 {
     const yaml_event_t *event = &builder->event;
     const char *value = (const char *)event->data.scalar.value;
@@ -118,9 +118,9 @@ static void read_scalar(struct builder *builder, struct node *node)
         fail(builder, node->position, "this value holds a NUL character");
 }
 
-static void read_children(struct builder *builder, struct node *node, size_t depth)
+static void read_children(struct builder *builder, struct yaml_node *node, size_t depth)
 {
-    yaml_event_type_t end = node->kind == NODE_LIST ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT;
+    yaml_event_type_t end = node->kind == KIND_LIST ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT;
     if (depth == YAML_MAX_DEPTH)
         fail(builder, node->position,
              text_format("the manifest is nested more than %d deep", YAML_MAX_DEPTH));
@@ -129,9 +129,9 @@ static void read_children(struct builder *builder, struct node *node, size_t dep
         vec_push(&node->children, read_node(builder, depth + 1));
 }
 
-static const struct node *read_alias(struct builder *builder)
+static const struct yaml_node *read_alias(struct builder *builder)
 {
-    const struct node *node = map_get(&builder->anchors, (const char *)builder->event.data.alias.anchor);
+    const struct yaml_node *node = map_get(&builder->anchors, (const char *)builder->event.data.alias.anchor);
 
     if (node)
         count_nodes(builder, node->size);
@@ -140,14 +140,14 @@ static const struct node *read_alias(struct builder *builder)
     return node;
 }
 
-static const struct node *read_node(struct builder *builder, size_t depth)
+static const struct yaml_node *read_node(struct builder *builder, size_t depth)
 {
     const yaml_event_t *event = &builder->event;
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(builder);
 
-    struct node *node = arena_new(struct node);
-    *node = (struct node){.position = position_of(event->start_mark), .text = ""};
+    struct yaml_node *node = arena_new(struct yaml_node);
+    *node = (struct yaml_node){.position = position_of(event->start_mark), .text = ""};
     size_t count_before = builder->node_count;
     count_nodes(builder, 1);
 
@@ -156,8 +156,8 @@ static const struct node *read_node(struct builder *builder, size_t depth)
         anchor = copy_of(event->data.scalar.anchor);
         read_scalar(builder, node);
     } else {
-        node->kind = event->type == YAML_SEQUENCE_START_EVENT ? NODE_LIST : NODE_MAP;
-        anchor = copy_of(node->kind == NODE_LIST ? event->data.sequence_start.anchor
+        node->kind = event->type == YAML_SEQUENCE_START_EVENT ? KIND_LIST : KIND_MAP;
+        anchor = copy_of(node->kind == KIND_LIST ? event->data.sequence_start.anchor
                                                  : event->data.mapping_start.anchor);
         read_children(builder, node, depth);
     }
@@ -172,10 +172,10 @@ static const struct node *read_node(struct builder *builder, size_t depth)
 static void read_document(struct builder *builder)
 {
     advance(builder);
-    const struct node *root = builder->document.mistake ? NULL : read_node(builder, 0);
+    const struct yaml_node *root = builder->document.mistake ? NULL : read_node(builder, 0);
 
     /* A last `---` starts an empty one. */
-    if (builder->document.mistake || !root || (root->kind == NODE_SCALAR && !*root->text))
+    if (builder->document.mistake || !root || (root->kind == KIND_SCALAR && !*root->text))
         return;
 
     if (builder->document.root)
