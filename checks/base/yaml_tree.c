@@ -93,7 +93,7 @@ static void count_nodes(struct builder *builder, size_t count)
     builder->node_count += count;
     if (builder->node_count > YAML_MAX_NODES)
         fail(builder, position_of(builder->event.start_mark),
-             text_format("the manifest has more than %d nodes, with its aliases expanded", YAML_MAX_NODES));
+             text_format("it has more than %d nodes, with its aliases expanded", YAML_MAX_NODES));
 }
 
 /* The next three leave the node's last event as the next one. */
@@ -122,8 +122,7 @@ static void read_children(struct builder *builder, struct yaml_node *node, size_
 {
     yaml_event_type_t end = node->kind == KIND_LIST ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT;
     if (depth == YAML_MAX_DEPTH)
-        fail(builder, node->position,
-             text_format("the manifest is nested more than %d deep", YAML_MAX_DEPTH));
+        fail(builder, node->position, text_format("it is nested more than %d deep", YAML_MAX_DEPTH));
 
     for (advance(builder); !builder->document.mistake && builder->event.type != end; advance(builder))
         vec_push(&node->children, read_node(builder, depth + 1));
@@ -179,7 +178,7 @@ static void read_document(struct builder *builder)
         return;
 
     if (builder->document.root)
-        fail(builder, root->position, "a second YAML document starts here; a manifest is one");
+        fail(builder, root->position, "a second YAML document starts here; there may be only one");
     else
         builder->document.root = root;
 }
@@ -188,8 +187,7 @@ struct yaml_document yaml_parse(const char *text, size_t length)
 {
     struct builder builder = {.text = text};
     if (length > YAML_MAX_KIB * KIB)
-        return (struct yaml_document){.mistake =
-                                          text_format("the manifest is larger than %d KiB", YAML_MAX_KIB)};
+        return (struct yaml_document){.mistake = text_format("it is larger than %d KiB", YAML_MAX_KIB)};
     if (!yaml_parser_initialize(&builder.parser))
         return (struct yaml_document){.mistake = "out of memory"};
 

@@ -223,6 +223,25 @@ def test_conda_activation(conda, start):
     assert job["variables"]["LD_LIBRARY_PATH"] == "/opt/conda/envs/job/lib"
 
 
+@pytest.mark.parametrize(
+    ("condarc", "python"),
+    [
+        ("channels: [conda-forge]\n", "/opt/conda/bin/python"),
+        ("# auto_activate_base: false\n", "/opt/conda/bin/python"),
+        ("auto_activate: true  # was false\n", "/opt/conda/bin/python"),
+        ("auto_activate_base: False\n", "/usr/bin/python"),
+        ("auto_activate: no\n", "/usr/bin/python"),
+    ],
+)
+def test_condas_hook_activates_base_unless_condarc_says_no(conda, condarc, python):
+    add_reporter(conda, "/usr/bin/python")
+    conda.write("/opt/conda/.condarc", condarc)
+    conda.env["PATH"] = "/usr/bin"
+
+    job = reading(conda, "bash", "-c", 'eval "$(/opt/conda/bin/conda shell.bash hook)"; python a.py')
+    assert job["program"] == python
+
+
 def test_conda_activate_fails_without_its_shell_function(conda):
     assert reading(conda, "bash", "-c", "conda activate job; python a.py")["program"] == "/opt/conda/bin/python"
 

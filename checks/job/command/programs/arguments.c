@@ -1,5 +1,7 @@
 #include "job/command/programs/programs.h"
 
+#include "base/yaml_tree.h"
+
 static const char *option_name(const char *word)
 {
     char *name = text_until(word, "=");
@@ -121,4 +123,19 @@ const char *arguments_get(const struct arguments *arguments, const char *names)
         if (is_listed(option->name, names))
             value = option->value;
     return value;
+}
+
+const char *yaml_setting(const char *config, const char *key)
+{
+    if (!config)
+        return NULL;
+    struct yaml_document document = yaml_parse(config, strlen(config));
+    if (document.mistake)
+        return UNKNOWN;
+
+    yaml_node_vec pairs = document.root ? document.root->children : (yaml_node_vec){0};
+    for (size_t i = 0; i + 1 < pairs.count; i += 2)
+        if (text_equal(pairs.items[i]->text, key))
+            return *pairs.items[i + 1]->text ? pairs.items[i + 1]->text : UNKNOWN;
+    return NULL;
 }

@@ -182,9 +182,10 @@ static bool activates_base(const struct shell *shell, const char *program)
     const char *folders[] = {root_of(shell, program), shell_home(shell)};
 
     array_each (folder, folders) {
+        const char *config = shell_read_file(shell, path_join(*folder, ".condarc"));
         const char *setting =
-            text_after(shell_read_file(shell, path_join(*folder, ".condarc")), "auto_activate");
-        if (setting && strstr(text_lower(text_until(setting, "\n")), "false"))
+            text_or(yaml_setting(config, "auto_activate"), yaml_setting(config, "auto_activate_base"));
+        if (setting && text_is_one_of(text_lower(setting), "false no off"))
             return false;
     }
     return text_equal(path_name(program), "conda");

@@ -5,7 +5,6 @@
 #include "base/version.h"
 
 #include <stdlib.h>
-#include <yaml.h>
 
 enum { NOT_KNOWN = -1, MAX_COUNT = 1 << 20 };
 
@@ -58,37 +57,6 @@ static void read_torchrun(struct shell *shell, const struct arguments *arguments
         shell->demand.uses_nccl = true;
 }
 
-/* The value of a top-level KEY. NULL if the text lacks it, and UNKNOWN if the text is neither YAML nor JSON.
- */
-static const char *accelerate_setting(const char *config, const char *key)
-{
-    enum { MAX_YAML_DEPTH = 8 };
-    yaml_parser_t parser;
-    if (!config || !is_known(config) || !yaml_parser_initialize(&parser))
-        return config ? UNKNOWN : NULL;
-
-    const char *value = UNKNOWN;
-    bool follows_key = false;
-    int depth = 0;
-    yaml_event_t event;
-    yaml_parser_set_input_string(&parser, (const unsigned char *)config, strlen(config));
-    while (depth < MAX_YAML_DEPTH && yaml_parser_parse(&parser, &event)) {
-        yaml_event_type_t type = event.type;
-        const char *text = type == YAML_SCALAR_EVENT ? text_format("%s", event.data.scalar.value) : NULL;
-        yaml_event_delete(&event);
-        if (follows_key || type == YAML_STREAM_END_EVENT) {
-            value = follows_key ? text_or(text, UNKNOWN) : NULL;
-            break;
-        }
-
-        depth += type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT;
-        depth -= type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT;
-        follows_key = depth == 1 && text_equal(text, key);
-    }
-    yaml_parser_delete(&parser);
-    return value;
-}
-
 static const char *accelerate_config(const struct shell *shell, const struct arguments *arguments)
 {
     const char *given = arguments_get(arguments, "--config-file --config");
@@ -107,16 +75,15 @@ static const char *accelerate_config(const struct shell *shell, const struct arg
 static void read_accelerate(struct shell *shell, const struct arguments *arguments)
 {
     const char *config = accelerate_config(shell, arguments);
-    if (arguments_get(arguments, "--cpu --tpu") || text_equal(accelerate_setting(config, "use_cpu"), "true"))
+    if (arguments_get(arguments, "--cpu --tpu") || text_equal(yaml_setting(config, "use_cpu"), "true"))
         return;
 
     /* --num_processes counts for the whole job. */
     const char *processes =
-        text_or(arguments_get(arguments, "--num-processes"), accelerate_setting(config, "num_processes"));
+        text_or(arguments_get(arguments, "--num-processes"), yaml_setting(config, "num_processes"));
     const char *machines =
-        text_or(arguments_get(arguments, "--num-machines"), accelerate_setting(config, "num_machines"));
-    const char *gpu_ids =
-        text_or(arguments_get(arguments, "--gpu-ids"), accelerate_setting(config, "gpu_ids"));
+        text_or(arguments_get(arguments, "--num-machines"), yaml_setting(config, "num_machines"));
+    const char *gpu_ids = text_or(arguments_get(arguments, "--gpu-ids"), yaml_setting(config, "gpu_ids"));
     int count = count_in(processes, NOT_KNOWN);
 
     if (count == 1)

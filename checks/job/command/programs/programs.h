@@ -78,6 +78,9 @@ struct arguments arguments_scan(string_vec words);
 void arguments_may_install(struct shell *shell, const struct arguments *arguments, const char *names);
 /* The value of the last option that has one of these names, or NULL. NAMES may be NULL. */
 const char *arguments_get(const struct arguments *arguments, const char *names);
+/* The same for a top-level KEY in the text of a program's CONFIG, which may be NULL. It is UNKNOWN if that is
+ * neither YAML nor JSON. */
+const char *yaml_setting(const char *config, const char *key);
 
 /* tools.c, wrappers.c and startup.c. PATH is the program's, and WORDS include its name. */
 
