@@ -210,6 +210,8 @@ def test_a_copy_in_the_jobs_folder_may_be_the_one_that_loads(job):
         (f"cp -r /mnt/nvidia {SITE}/", 0),
         ("cd /usr/lib\ntar xf /mnt/libraries.tar", 0),
         ("cd /opt\ntar xf /mnt/data.tar", 81),
+        ("cd /usr/local\ntar xf /mnt/cuda.tar\nldconfig", 0),
+        ("cd /\ntar xf /mnt/data.tar", 81),
         ("export LD_LIBRARY_PATH=/app/deps/lib\ncd /app\ntar xf /mnt/deps.tar", 0),
         ("export LD_LIBRARY_PATH=/app/deps/lib\ncd /app\nunzip /mnt/deps.zip", 0),
         ("export LD_LIBRARY_PATH=/app/deps/lib\ncd /opt\ntar xf /mnt/data.tar", 81),
@@ -221,6 +223,7 @@ def test_a_write_excuses_only_where_the_loader_looks(job, lines, code):
     delete_runtime(job)
     job.script("import torch")
     job.image.write("/etc/ld.so.conf.d/libc.conf", "# libc's default\n/usr/local/lib\n")
+    job.image.write("/usr/local/share/README", "")
     job.image.write("/app/start.sh", f"#!/bin/sh\n{lines}\nexec python {SCRIPT}\n", 0o755)
     job.command = ["/app/start.sh"]
     job.judge().exits(code, "library-missing")

@@ -113,6 +113,7 @@ static void add_sign_of_write(struct workload *workload, const mention_vec *writ
     size_t library_path_count = searched.count;
     add_entries(&searched, process->default_path.entries);
     add_entries(&searched, ldconfig_lines(root));
+    size_t common_count = searched.count; /* The rest are single libraries' own paths. */
     vec_each (object, &workload->objects)
         if ((*object)->search_path)
             add_entries(&searched, (*object)->search_path->entries);
@@ -123,12 +124,13 @@ static void add_sign_of_write(struct workload *workload, const mention_vec *writ
         const char *target = settled_path(root, written->text);
         const char *parent = settled_path(root, path_directory(written->text));
         bool is_unpacked = text_equal(path_name(written->text), ANY_TREE);
+        size_t unpacked_count = text_equal(parent, "/") ? library_path_count : common_count;
 
-        /* A link or a copy of a directory brings all that lies under it. An archive is taken to bring only
-         * what LD_LIBRARY_PATH points to, or data unpacked in / would excuse every fault. */
+        /* A link or a copy of a directory brings all that lies under it. An archive is taken to bring less,
+         * or data unpacked in / or beside a venv would excuse every fault. */
         for (size_t i = 0; i < searched.count; i++) {
             const char *directory = searched.items[i];
-            const char *tree = is_unpacked && i < library_path_count ? parent : target;
+            const char *tree = is_unpacked && i < unpacked_count ? parent : target;
 
             if (text_equal(parent, directory) || text_equal(tree, directory) ||
                 path_is_under(directory, tree)) {
