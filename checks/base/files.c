@@ -24,19 +24,12 @@ static bool fail_with(int code)
 
 struct root root_in_directory(const char *directory)
 {
-    return (struct root){.directory = directory, .tree = file_tree_new(directory)};
+    return (struct root){.tree = file_tree_new(directory)};
 }
 
 bool root_denies_the_job(const struct root *root)
 {
-    return !root->directory || (root->user && root->user->denied);
-}
-
-static const struct file_node *find_node(const struct root *root, const char *path)
-{
-    if (root->tree)
-        return file_tree_resolve_as(root->user, root->tree, path);
-    return file_tree_resolve(file_tree_new(root->directory), path);
+    return !root->tree || (root->user && root->user->denied);
 }
 
 /* ACCESS is F_OK, or the permission that the root's user needs. A file with no disk_path is in an archive. */
@@ -44,12 +37,12 @@ static bool locate(const struct root *root, const char *path, int access, struct
 {
     assert(path);
 
-    if (!root->directory) {
+    if (!root->tree) {
         *file = (struct file_node){.disk_path = path};
         return true;
     }
 
-    const struct file_node *node = find_node(root, path);
+    const struct file_node *node = file_tree_resolve_as(root->user, root->tree, path);
     if (!node || (access != F_OK && !file_tree_permits(root->user, node, access)))
         return false;
     *file = *node;
@@ -58,8 +51,8 @@ static bool locate(const struct root *root, const char *path, int access, struct
 
 const char *file_real_path(const struct root *root, const char *path)
 {
-    if (root->directory) {
-        const struct file_node *node = find_node(root, path);
+    if (root->tree) {
+        const struct file_node *node = file_tree_resolve_as(root->user, root->tree, path);
         if (!node)
             return NULL;
         return file_tree_path(node);
@@ -132,7 +125,7 @@ bool file_is_executable(const struct root *root, const char *path)
 
     /* In an image that is judged from outside, our own permissions say nothing about the job's. */
     struct file_node file;
-    if (root->directory)
+    if (root->tree)
         return status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) && locate(root, path, X_OK, &file);
     return access(path, X_OK) == 0;
 }

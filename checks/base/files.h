@@ -8,9 +8,7 @@
 #include <sys/stat.h>
 
 struct root {
-    /* The directory or archive that holds the image, or NULL for the root that this process sees. */
-    const char *directory;
-    /* An archive's index, or what is known of a directory. Without it every lookup asks the disk anew. */
+    /* An archive's index, or what is known of a directory. NULL for the root that this process sees. */
     struct file_node *tree;
     /* Whom the image runs as. NULL in our own root, and in one that was unpacked without its owners. */
     struct file_user *user;

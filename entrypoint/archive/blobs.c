@@ -72,7 +72,7 @@ bool blobs_open(struct blobs *blobs, const char *path, const char *temporary_dir
         return error_set(error, "%s", strerror(errno));
 
     overlay_begin_layer(&blobs->files);
-    blobs->root = (struct root){.directory = path, .tree = blobs->files.top};
+    blobs->root = (struct root){.tree = blobs->files.top};
     blobs->directory = "/";
 
     struct file_extent whole = {.fd = fd, .size = (uint64_t)status.st_size};

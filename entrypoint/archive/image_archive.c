@@ -165,7 +165,7 @@ json_t *image_archive_open(struct image_archive *archive, struct error *error)
         if (!blobs_apply_layer(&blobs, *layer, &overlay, error))
             return NULL;
 
-    archive->root = (struct root){.directory = archive->path, .tree = overlay.top};
+    archive->root = (struct root){.tree = overlay.top};
     archive->name = image.names.count ? image.names.items[0] : NULL;
     return blobs_read_json(&blobs, image.config_blob, error);
 }

@@ -115,8 +115,7 @@ static struct exec_failure check_interpreter(struct image *image, const char *pa
 static const char *link_end(const struct image *image, const char *path)
 {
     enum { MAX_LINKS = 8 };
-    struct file_node *tree =
-        image->root.tree ? image->root.tree : file_tree_new(text_or(image->root.directory, "/"));
+    struct file_node *tree = image->root.tree ? image->root.tree : file_tree_new("/");
     const char *end = NULL;
 
     for (int i = 0; i < MAX_LINKS; i++) {

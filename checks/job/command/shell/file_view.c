@@ -278,7 +278,7 @@ const char *shell_user_id(const struct shell *shell)
 {
     /* A saved image may be started as anyone. */
     if (!shell->user)
-        return shell_root(shell)->directory ? UNKNOWN : text_format("%ju", (uintmax_t)geteuid());
+        return shell_root(shell)->tree ? UNKNOWN : text_format("%ju", (uintmax_t)geteuid());
 
     const char *user = text_until(shell->user, ":");
     if (text_to_int(user, -1) >= 0)
