@@ -74,7 +74,8 @@ void doubt_that_gpu_is_meant(struct finding *finding)
                       "the framework also runs on the CPU, and the image has no other copy");
 }
 
-void doubt_that_images_driver_loads(struct finding *finding)
+void doubt_that_images_driver_loads(struct finding *finding, const struct driver_files *files)
 {
-    finding_doubt(finding, DOUBT_OF_CONDITIONS, "the host's driver may be mounted in front of it");
+    if (files->host_directory_is_first)
+        finding_doubt(finding, DOUBT_OF_CONDITIONS, "the host's driver may be mounted in front of it");
 }

@@ -25,4 +25,4 @@ struct scope scope_of_unknown_settings(struct scope scope, const struct command 
 /* For a framework that lacks CUDA altogether, and that serves the CPU too. */
 void doubt_that_gpu_is_meant(struct finding *finding);
 /* For a libcuda of the image's, in a directory that comes after the one where hosts mount theirs. */
-void doubt_that_images_driver_loads(struct finding *finding);
+void doubt_that_images_driver_loads(struct finding *finding, const struct driver_files *files);

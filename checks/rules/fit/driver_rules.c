@@ -86,9 +86,7 @@ void judge_driver_file_in_image(struct report *report, const struct stack *stack
         return;
 
     struct scope scope = scope_of_command(check_begin(report, CHECK_DRIVER), command);
-    struct finding *finding = report_useless_driver(scope, &stack->driver);
-    if (stack->driver.host_directory_is_first)
-        doubt_that_images_driver_loads(finding);
+    doubt_that_images_driver_loads(report_useless_driver(scope, &stack->driver), &stack->driver);
 }
 
 bool driver_is_unmounted(const struct driver_files *files)
@@ -212,17 +210,6 @@ static struct finding *report_too_old(struct scope scope, const struct stack *st
     return finding;
 }
 
-static struct finding *report_runtime_too_new(struct scope scope, const struct stack *stack,
-                                              const struct workload *workload, struct driver_offer offer)
-{
-    const struct library *runtime = workload_library(workload, "cuda");
-    struct version needed = workload_cuda(workload);
-    struct finding *finding = report_too_old(scope, stack, "CUDA", needed, offer);
-
-    finding_note(finding, "%s", runtime ? library_line(runtime) : workload->path);
-    return finding;
-}
-
 /* NCCL links its own runtime statically. */
 static void judge_nccl_runtime(struct scope scope, const struct stack *stack, const struct workload *workload,
                                struct driver_offer offer)
@@ -250,7 +237,9 @@ enum driver_support judge_driver_fit(struct scope scope, const struct stack *sta
         } else if (error) {
             finding_note(error, "%s needs CUDA %s too", workload->name, version_text(needed));
         } else {
-            struct finding *finding = report_runtime_too_new(own, stack, workload, offer);
+            const struct library *runtime = workload_library(workload, "cuda");
+            struct finding *finding = report_too_old(own, stack, "CUDA", needed, offer);
+            finding_note(finding, "%s", runtime ? library_line(runtime) : workload->path);
             if (policy_is_error(finding))
                 error = finding;
         }

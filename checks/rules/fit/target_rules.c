@@ -34,8 +34,7 @@ static struct finding *report_own_driver(struct scope scope, const struct driver
     if (own->file.route == ROUTE_LIBRARY_PATH)
         finding_fix(finding, "remove %s from LD_LIBRARY_PATH, and let the container runtime decide",
                     path_directory(own->file.path));
-    if (files->host_directory_is_first)
-        doubt_that_images_driver_loads(finding);
+    doubt_that_images_driver_loads(finding, files);
     return finding;
 }
 
