@@ -2,14 +2,6 @@
 
 #include <errno.h>
 
-static void report_unclear(struct scope scope, const struct command *command)
-{
-    struct finding *finding = report_add(scope, F_COMMAND_UNCLEAR, "cannot tell what the job will load: %s",
-                                         doubt_text(command->unknown_program));
-    finding_fix(finding, "put the gate last: end the script with `exec cudagate -- \"$@\"`, or put "
-                         "`cudagate --` in front of the job's own command");
-}
-
 void judge_command(struct report *report, const struct command *command)
 {
     if (!command->words.count) {
@@ -19,7 +11,8 @@ void judge_command(struct report *report, const struct command *command)
 
     struct scope scope = check_begin(report, CHECK_COMMAND);
     if (command->unknown_program)
-        report_unclear(scope, command);
+        report_add(scope, F_COMMAND_UNCLEAR, "cannot tell what the job will load: %s",
+                   doubt_text(command->unknown_program));
     if (!command->exec_error)
         return;
 

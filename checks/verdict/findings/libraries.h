@@ -24,7 +24,7 @@
       "`cannot enable executable stack as shared object requires: Invalid argument`.", \
       "Install a newer build of the library, or clear its flag with `patchelf --clear-execstack`.") \
     X(MODULE_MISSING, "module-missing", EXIT_LIBRARIES, ERROR, \
-      "The job imports a module that is in no directory of sys.path. It is a warning until a rehearsal confirms it.", \
+      "A rehearsal found that the job's script is not there, or that a module which it imports is in no directory of sys.path.", \
       "`ModuleNotFoundError: No module named`.", \
       "Install the package for the interpreter that runs the job, or put the module's directory on PYTHONPATH.") \
     X(IMPORT_FAILED, "import-failed", EXIT_LIBRARIES, ERROR, \

@@ -31,7 +31,7 @@
     X(COMMAND_UNCLEAR, "command-unclear", EXIT_NOT_CHECKED, WARNING, \
       "Only running the start command would tell which program is the job, so faults in the libraries are only warnings.", \
       "Nothing, if the job is healthy. If it is not, it fails as it would with no gate.", \
-      "Put the gate last: end the script with `exec cudagate -- \"$@\"`.") \
+      "Put the gate last: end the script with `exec cudagate -- \"$@\"`, or put `cudagate --` in front of the job's own command.") \
     X(COMMAND_NEEDS_MORE_GPUS, "command-needs-more-gpus", EXIT_GPUS_UNFIT, ERROR, \
       "An option of the command counts GPUs of this node, and the job sees fewer.", \
       "`invalid device ordinal`, or a server that refuses its tensor-parallel size.", \
