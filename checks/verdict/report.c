@@ -144,6 +144,12 @@ void report_remove(struct report *report, const struct finding *finding)
     report->findings = kept;
 }
 
+void report_measure(struct report *report, int gpu, const char *name, double value, const char *unit)
+{
+    vec_push(&report->measurements,
+             (struct measurement){.name = name, .gpu = gpu, .value = value, .unit = unit});
+}
+
 void finding_doubt(struct finding *finding, enum doubt_strength strength, const char *reason)
 {
     doubt_add(&finding->doubts, strength, NULL, reason);

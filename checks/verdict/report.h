@@ -141,6 +141,7 @@ struct finding *report_add(struct scope scope, enum finding_id id, const char *f
 /* The first with this id, or NULL. */
 struct finding *report_find(const struct report *report, enum finding_id id);
 void report_remove(struct report *report, const struct finding *finding);
+void report_measure(struct report *report, int gpu, const char *name, double value, const char *unit);
 
 void finding_doubt(struct finding *finding, enum doubt_strength strength, const char *reason);
 void finding_note(struct finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -22,13 +22,9 @@ double nccl_stall_limit(const struct spec *spec)
 /* NCCL says why a plugin did not load only at its INFO level, and carries on without. */
 void note_nccl_plugins(struct finding *finding, const struct nccl_run *run)
 {
-    string_vec lines = {0};
     vec_each (step, &run->steps)
         vec_each (line, &(*step)->plugin_lines)
-            strings_add_once(&lines, *line);
-
-    vec_each (line, &lines)
-        finding_note(finding, "output: %s", *line);
+            finding_note(finding, "output: %s", *line);
 }
 
 /* As nccl-tests: bytes over the ranks' mean time, times 2(n-1)/n. It is 0 if it was not measured. */
@@ -133,12 +129,7 @@ void judge_nccl_pass(struct report *report, const struct nccl_run *run)
     }
 
     check_remark(scope, "%s, %.1f GB/s bus bandwidth", describe_run(run), bandwidth / bytes_per_gigabyte);
-    vec_push(&report->measurements, (struct measurement){
-                                        .name = "nccl_bus_bandwidth",
-                                        .gpu = NO_GPU,
-                                        .value = bandwidth,
-                                        .unit = "bytes_per_second",
-                                    });
+    report_measure(report, NO_GPU, "nccl_bus_bandwidth", bandwidth, "bytes_per_second");
 }
 
 struct finding *judge_nccl_bandwidth(struct report *report, const struct nccl_run *run)
