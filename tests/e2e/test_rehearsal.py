@@ -102,6 +102,8 @@ def test_nothing_of_another_image_is_run(job):
     [
         ("import os\nprint('last words', flush=True)\nos.abort()", ["signal 6", "python: last words"]),
         ("import os\nos._exit(3)", ["exited with code 3"]),
+        ("import os\nos._exit(137)", ["exited with code 137"]),
+        ("import os\nos._exit(139)", ["exited with code 139"]),
         ("import os\nos._exit(255)", ["exited with code 255"]),
         ("import sys\nsys.exit('no licence')", ["SystemExit: no licence"]),
         ("try: 1/0\nexcept Exception as e: raise OSError('outer') from e", ["OSError: outer", "ZeroDivisionError"]),

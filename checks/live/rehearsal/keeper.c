@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 enum {
-    STATUS_OF_SIGNAL = 128, /* The keeper exits with this plus the signal that ended the program. */
     STATUS_CANNOT_RUN = 127,
     NAP_MICROSECONDS = 1000,
     MAX_NAPS_FOR_ORPHANS = 1000,
@@ -172,7 +171,8 @@ static void remove_scratch(const char *scratch)
     (void)nftw(scratch, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static _Noreturn void keep(const struct kept_program *program, const char *scratch, pid_t checker, int output)
+static _Noreturn void keep(const struct keeper *keeper, const struct kept_program *program, pid_t checker,
+                           int output)
 {
     sigset_t signals;
     (void)sigemptyset(&signals);
@@ -186,28 +186,21 @@ static _Noreturn void keep(const struct kept_program *program, const char *scrat
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1);
     child_die_with(checker, SIGTERM);
 
-    pid_t keeper = getpid();
+    pid_t own_pid = getpid();
     pid_t pid = fork();
     if (pid == 0)
-        become_program(program, scratch, keeper, output);
-    if (pid < 0) {
-        remove_scratch(scratch);
-        _exit(STATUS_CANNOT_RUN);
+        become_program(program, keeper->scratch, own_pid, output);
+    if (pid > 0) {
+        await_end(pid, &signals);
+        interrupt(pid, program->grace_seconds);
+        (void)kill(-pid, SIGKILL);
+        (void)kill(pid, SIGKILL);
+        (void)waitpid(pid, keeper->status, 0);
     }
 
-    await_end(pid, &signals);
-    interrupt(pid, program->grace_seconds);
-    (void)kill(-pid, SIGKILL);
-    (void)kill(pid, SIGKILL);
-
-    int status = 0;
-    (void)waitpid(pid, &status, 0);
     end_orphans();
-    remove_scratch(scratch);
-
-    if (WIFSIGNALED(status))
-        _exit(STATUS_OF_SIGNAL + WTERMSIG(status));
-    _exit(WEXITSTATUS(status));
+    remove_scratch(keeper->scratch);
+    _exit(EXIT_SUCCESS);
 }
 
 static const char *make_scratch(const struct kept_program *program)
@@ -242,7 +235,7 @@ static bool fork_keeper(struct keeper *keeper, const struct kept_program *progra
     keeper->pid = fork();
     if (keeper->pid == 0) {
         (void)close(ends[READING_END]);
-        keep(program, keeper->scratch, checker, ends[WRITING_END]);
+        keep(keeper, program, checker, ends[WRITING_END]);
     }
 
     int cause = errno;
@@ -256,6 +249,11 @@ static bool fork_keeper(struct keeper *keeper, const struct kept_program *progra
 
 bool keeper_start(struct keeper *keeper, const struct kept_program *program, struct error *error)
 {
+    keeper->status = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (keeper->status == MAP_FAILED)
+        return error_set(error, "cannot map memory: %s", strerror(errno));
+    *keeper->status = W_EXITCODE(0, SIGKILL); /* If the keeper dies first, that kills the program. */
+
     keeper->scratch = make_scratch(program);
     if (!keeper->scratch)
         return error_set(error, "none of TMPDIR, /tmp, /var/tmp and /dev/shm can hold its caches");
@@ -268,20 +266,18 @@ bool keeper_start(struct keeper *keeper, const struct kept_program *program, str
 
 struct program_end keeper_finish(struct keeper *keeper, double until)
 {
-    int status = 0;
     char unwanted[BUFSIZ];
 
     /* A full pipe would stop a program that prints as it cleans up. */
     (void)fcntl(keeper->output, F_SETFL, O_NONBLOCK);
     (void)kill(keeper->pid, SIGTERM);
-    while (waitpid(keeper->pid, &status, WNOHANG) == 0 && clock_now() < until)
+    while (waitpid(keeper->pid, NULL, WNOHANG) == 0 && clock_now() < until)
         if (read(keeper->output, unwanted, sizeof unwanted) <= 0)
             (void)usleep(NAP_MICROSECONDS);
     (void)close(keeper->output);
 
+    int status = *keeper->status;
     if (WIFSIGNALED(status))
-        return (struct program_end){.signal = SIGKILL};
-    if (WEXITSTATUS(status) > STATUS_OF_SIGNAL && WEXITSTATUS(status) < STATUS_OF_SIGNAL + NSIG)
-        return (struct program_end){.signal = WEXITSTATUS(status) - STATUS_OF_SIGNAL};
+        return (struct program_end){.signal = WTERMSIG(status)};
     return (struct program_end){.exit_code = WEXITSTATUS(status)};
 }

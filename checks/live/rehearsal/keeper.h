@@ -39,6 +39,7 @@ struct keeper {
     pid_t pid;
     int output; /* It reaches its end once the program and all that it started are gone. */
     const char *scratch;
+    int *status; /* the program's, as waitpid gives it, in memory that the keeper shares */
 };
 
 bool keeper_start(struct keeper *keeper, const struct kept_program *program, struct error *error);
