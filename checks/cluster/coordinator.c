@@ -47,7 +47,8 @@ void comparison_send(struct roster *roster)
 
         struct message answer = {.kind = MESSAGE_COMPARISON};
         vec_each (gpu, &node->results) {
-            (void)map_add(&results_by_model, gpu->model, result_of_model(roster, gpu->model));
+            if (!map_get(&results_by_model, gpu->model)) /* Each costs a pass over the whole cluster. */
+                map_put(&results_by_model, gpu->model, result_of_model(roster, gpu->model));
 
             const struct gpu_result *result = map_get(&results_by_model, gpu->model);
             vec_push(&answer.results, *result);

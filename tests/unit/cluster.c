@@ -240,6 +240,23 @@ static void gpus_are_compared_model_by_model(void **state)
     assert_false(comparison_is_due(&roster));
 }
 
+static void a_large_cluster_is_compared_in_little_memory(void **state)
+{
+    (void)state;
+    enum { NODES = 128, GPUS_EACH = 8, MAX_BYTES_FOR_A_GPU = 1024 };
+    struct node node = {.channel = no_channel, .awaits_comparison = true};
+    while (node.results.count < GPUS_EACH)
+        vec_push(&node.results, (struct gpu_result){"H100", {{700, 50}, true}, 1});
+
+    struct roster roster = {0};
+    while (roster.nodes.count < NODES)
+        vec_push(&roster.nodes, node);
+
+    size_t before = arena_size();
+    comparison_send(&roster);
+    assert_in_range(arena_size() - before, 0, NODES * GPUS_EACH * MAX_BYTES_FOR_A_GPU);
+}
+
 /* Node 0 hears of the death and of the newcomer in one turn, so the channel is never seen to be closed. */
 static void a_node_that_is_restarted_in_the_test_is_lost(void **state)
 {
@@ -355,6 +372,7 @@ static const struct CMUnitTest tests[] = {
     cmocka_unit_test(heartbeats_keep_a_quiet_peer_and_silence_loses_it),
     cmocka_unit_test(a_line_without_an_end_closes_the_channel),
     cmocka_unit_test(gpus_are_compared_model_by_model),
+    cmocka_unit_test(a_large_cluster_is_compared_in_little_memory),
     cmocka_unit_test(a_node_that_is_restarted_in_the_test_is_lost),
     cmocka_unit_test(no_trouble_gives_a_node_10x_and_each_stops_it),
     cmocka_unit_test(many_failed_nodes_make_one_short_finding),
