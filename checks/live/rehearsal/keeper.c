@@ -1,4 +1,10 @@
-#include "live/rehearsal/keeper.h"
+/* Runs a program so that nothing of it is left afterwards, not even a daemon that it has started.
+ *
+ *     checker ── keeper ── program ── whatever it starts
+ *
+ * When the checker says so, or dies, the keeper interrupts the program, so that it can release its locks. It
+ * then kills the program and its orphans, and removes the scratch directory. */
+#include "live/rehearsal/rehearsal.h"
 
 #include "base/child.h"
 #include "base/clock.h"
@@ -18,6 +24,7 @@
 #include <unistd.h>
 
 enum {
+    REPLY_DESCRIPTOR = 3, /* Like stdout and stderr, it leads to the output pipe. */
     STATUS_CANNOT_RUN = 127,
     NAP_MICROSECONDS = 1000,
     MAX_NAPS_FOR_ORPHANS = 1000,
@@ -60,7 +67,7 @@ static void close_inherited_descriptors(void)
 
     vec_each (name, &names) {
         int fd = text_to_int(*name, 0);
-        if (fd > KEEPER_REPLY_DESCRIPTOR)
+        if (fd > REPLY_DESCRIPTOR)
             (void)close(fd);
     }
 }
@@ -68,7 +75,7 @@ static void close_inherited_descriptors(void)
 /* The input is in memory, where no other user can read it. */
 static bool redirect(const struct buffer *input, int output)
 {
-    for (int fd = STDOUT_FILENO; fd <= KEEPER_REPLY_DESCRIPTOR; fd++) {
+    for (int fd = STDOUT_FILENO; fd <= REPLY_DESCRIPTOR; fd++) {
         (void)dup2(output, fd);
         (void)fcntl(fd, F_SETFD, 0);
     }
@@ -79,9 +86,17 @@ static bool redirect(const struct buffer *input, int output)
            file_write_all(STDIN_FILENO, input->data, input->length) && lseek(STDIN_FILENO, 0, SEEK_SET) == 0;
 }
 
-static _Noreturn void become_program(const struct kept_program *program, const char *scratch, pid_t keeper,
-                                     int output)
+/* The start script may have yet to make the job's. */
+static const char *directory_for(const struct command *command)
 {
+    const char *directory = command->image->working_directory;
+    return file_is_directory(&own_root, directory) ? directory : "/";
+}
+
+static _Noreturn void become_program(const struct keeper *keeper, pid_t parent, int output)
+{
+    const struct rehearsal_plan *plan = keeper->plan;
+
     sigset_t none;
     (void)sigemptyset(&none);
     (void)sigprocmask(SIG_SETMASK, &none, NULL);
@@ -89,15 +104,19 @@ static _Noreturn void become_program(const struct kept_program *program, const c
     (void)setsid(); /* It has no terminal to read from, and it leads a group that can be killed as one. */
     (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0});
 
-    string_vec words = program->words;
-    vec_push(&words, scratch);
+    string_vec words = keeper->words;
+    vec_push(&words, keeper->scratch);
     vec_push(&words, NULL);
 
-    bool is_ready = redirect(&program->input, output) && chdir(program->directory) == 0 &&
-                    (!program->account || become_user(program->account));
+    /* -B holds for the interpreter, and the variable for any other that a package starts. */
+    struct environment environment =
+        environment_with(&plan->command->environment, "PYTHONDONTWRITEBYTECODE", "1");
+
+    bool is_ready = redirect(&keeper->input, output) && chdir(directory_for(plan->command)) == 0 &&
+                    (!plan->account || become_user(plan->account));
     if (is_ready) {
-        child_die_with(keeper, SIGKILL); /* A change of user would undo this. */
-        (void)execve(words.items[0], (char **)words.items, environment_array(program->environment));
+        child_die_with(parent, SIGKILL); /* A change of user would undo this. */
+        (void)execve(words.items[0], (char **)words.items, environment_array(&environment));
     }
 
     (void)dprintf(STDERR_FILENO, "%s\n", strerror(errno));
@@ -171,8 +190,7 @@ static void remove_scratch(const char *scratch)
     (void)nftw(scratch, remove_entry, MAX_OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static _Noreturn void keep(const struct keeper *keeper, const struct kept_program *program, pid_t checker,
-                           int output)
+static _Noreturn void keep(const struct keeper *keeper, pid_t checker, int output)
 {
     sigset_t signals;
     (void)sigemptyset(&signals);
@@ -189,10 +207,10 @@ static _Noreturn void keep(const struct keeper *keeper, const struct kept_progra
     pid_t own_pid = getpid();
     pid_t pid = fork();
     if (pid == 0)
-        become_program(program, keeper->scratch, own_pid, output);
+        become_program(keeper, own_pid, output);
     if (pid > 0) {
         await_end(pid, &signals);
-        interrupt(pid, program->grace_seconds);
+        interrupt(pid, keeper->plan->grace_seconds);
         (void)kill(-pid, SIGKILL);
         (void)kill(pid, SIGKILL);
         (void)waitpid(pid, keeper->status, 0);
@@ -203,10 +221,9 @@ static _Noreturn void keep(const struct keeper *keeper, const struct kept_progra
     _exit(EXIT_SUCCESS);
 }
 
-static const char *make_scratch(const struct kept_program *program)
+static const char *make_scratch(const struct environment *environment)
 {
-    const char *parents[] = {environment_value(program->environment, "TMPDIR"), "/tmp", "/var/tmp",
-                             "/dev/shm"};
+    const char *parents[] = {environment_value(environment, "TMPDIR"), "/tmp", "/var/tmp", "/dev/shm"};
 
     array_each (parent, parents) {
         if (!text_starts_with(*parent, "/"))
@@ -219,9 +236,9 @@ static const char *make_scratch(const struct kept_program *program)
     return NULL;
 }
 
-static bool fork_keeper(struct keeper *keeper, const struct kept_program *program, struct error *error)
+static bool fork_keeper(struct keeper *keeper, struct error *error)
 {
-    const struct account *account = program->account;
+    const struct account *account = keeper->plan->account;
     if (account && chown(keeper->scratch, account->user, account->group) != 0)
         return error_set(error, "the job runs as user %u, which cudagate cannot become", account->user);
 
@@ -235,7 +252,7 @@ static bool fork_keeper(struct keeper *keeper, const struct kept_program *progra
     keeper->pid = fork();
     if (keeper->pid == 0) {
         (void)close(ends[READING_END]);
-        keep(keeper, program, checker, ends[WRITING_END]);
+        keep(keeper, checker, ends[WRITING_END]);
     }
 
     int cause = errno;
@@ -247,17 +264,17 @@ static bool fork_keeper(struct keeper *keeper, const struct kept_program *progra
     return error_set(error, "cannot start a process: %s", strerror(cause));
 }
 
-bool keeper_start(struct keeper *keeper, const struct kept_program *program, struct error *error)
+bool keeper_start(struct keeper *keeper, struct error *error)
 {
     keeper->status = mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (keeper->status == MAP_FAILED)
         return error_set(error, "cannot map memory: %s", strerror(errno));
     *keeper->status = W_EXITCODE(0, SIGKILL); /* If the keeper dies first, that kills the program. */
 
-    keeper->scratch = make_scratch(program);
+    keeper->scratch = make_scratch(&keeper->plan->command->environment);
     if (!keeper->scratch)
         return error_set(error, "none of TMPDIR, /tmp, /var/tmp and /dev/shm can hold its caches");
-    if (fork_keeper(keeper, program, error))
+    if (fork_keeper(keeper, error))
         return true;
 
     remove_scratch(keeper->scratch);

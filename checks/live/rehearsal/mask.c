@@ -1,4 +1,11 @@
-#include "live/rehearsal/mask.h"
+/* Hides the values of variables in captured text, which goes on to reports, termination messages and other
+ * nodes. With DB_URL=postgres://app:s3cr3t-pw@db/x:
+ *
+ *     cannot parse postgres://app:s3cr3t-pw@db/x   becomes   cannot parse $DB_URL
+ *     wrong password 's3cr3t-pw'                   becomes   wrong password '$DB_URL'
+ *
+ * Paths and very short values stay, since a traceback is unreadable without them. */
+#include "live/rehearsal/rehearsal.h"
 
 #include "base/files.h"
 
@@ -9,6 +16,15 @@ enum {
     MIN_PART_LENGTH = 8,
     /* Messages are cut short, so this much of the start of a value is hidden too. */
     MIN_PREFIX_LENGTH = 12,
+};
+
+struct masked_text {
+    const char *text;
+    const char *variable;
+};
+
+struct mask {
+    VEC(struct masked_text) by_first_byte[UINT8_MAX + 1];
 };
 
 /* A message may quote one line, word or field of a value, and Python's repr() alters what lies between. */
@@ -39,7 +55,7 @@ static const char *without_non_ascii(const char *value)
     return plain;
 }
 
-void mask_add(struct mask *mask, const char *variable, const char *value)
+static void add_value(struct mask *mask, const char *variable, const char *value)
 {
     add_text(mask, variable, value, MIN_VALUE_LENGTH);
 
@@ -51,6 +67,18 @@ void mask_add(struct mask *mask, const char *variable, const char *value)
     string_vec pieces = text_words(strstr(value, "://") ? value : "", ":/?#@=&");
     vec_each (piece, &pieces)
         add_text(mask, variable, *piece, MIN_VALUE_LENGTH);
+}
+
+const struct mask *mask_of(const struct rehearsal_plan *plan)
+{
+    struct mask *mask = arena_new(struct mask);
+
+    vec_each (entry, &plan->command->environment.entries)
+        add_value(mask, text_until(*entry, "="), text_or(text_after(*entry, "="), ""));
+    vec_each (step, &plan->steps)
+        if (step->kind == STEP_SETTING)
+            add_value(mask, step->name, step->value);
+    return mask;
 }
 
 /* How much of the start of LINE is SECRET, or 0. */

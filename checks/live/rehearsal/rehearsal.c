@@ -1,7 +1,6 @@
 #include "live/rehearsal/rehearsal.h"
 
 #include "base/clock.h"
-#include "live/rehearsal/mask.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -28,7 +27,7 @@ static const double progress_interval = 0.25;
 struct listener {
     const struct rehearsal_plan *plan;
     struct rehearsal rehearsal;
-    struct mask mask;
+    const struct mask *mask;
     const char *scratch;
     bool is_ready;
     size_t steps_begun;
@@ -78,22 +77,13 @@ static string_vec command_line(const struct python *python)
     return words;
 }
 
-static void mask_variables(struct mask *mask, const struct rehearsal_plan *plan)
-{
-    vec_each (entry, &plan->command->environment.entries)
-        mask_add(mask, text_until(*entry, "="), text_or(text_after(*entry, "="), ""));
-    vec_each (step, &plan->steps)
-        if (step->kind == STEP_SETTING)
-            mask_add(mask, step->name, step->value);
-}
-
 static string_vec take_output(struct listener *listener)
 {
     size_t count = listener->output_count;
     string_vec lines = {0};
 
     for (size_t i = count - MIN(count, MAX_OUTPUT_LINES); i < count; i++)
-        vec_push(&lines, text_trim(mask_apply(&listener->mask, listener->output[i % MAX_OUTPUT_LINES])));
+        vec_push(&lines, text_trim(mask_apply(listener->mask, listener->output[i % MAX_OUTPUT_LINES])));
     listener->output_count = 0;
     return lines;
 }
@@ -123,7 +113,7 @@ static void take_step_reply(struct listener *listener, struct rehearsed_step *st
         step->exception = text;
     } else if (text_equal(kind, "message")) {
         step->raised_in_cache |= strstr(text, listener->scratch) != NULL;
-        add_line(&step->message, mask_apply(&listener->mask, text));
+        add_line(&step->message, mask_apply(listener->mask, text));
     } else if (text_equal(kind, "package")) {
         add_line(&step->packages, text);
     } else if (text_equal(kind, "place")) {
@@ -218,37 +208,19 @@ static const char *explain_no_start(struct listener *listener, bool has_ended)
     return text_format("%s ended before the first import: %s", python, output.items[output.count - 1]);
 }
 
-/* The start script may have yet to make the job's. */
-static const char *directory_for(const struct command *command)
-{
-    const char *directory = command->image->working_directory;
-    return file_is_directory(&own_root, directory) ? directory : "/";
-}
-
 struct rehearsal rehearsal_run(const struct rehearsal_plan *plan)
 {
     double started = clock_now();
     struct listener *listener = arena_new(struct listener);
     listener->plan = plan;
-    mask_variables(&listener->mask, plan);
+    listener->mask = mask_of(plan);
     vec_each (step, &plan->steps)
         vec_push(&listener->rehearsal.steps, (struct rehearsed_step){.step = *step});
 
-    /* -B holds for the interpreter, and the variable for any other that a package starts. */
-    struct environment environment =
-        environment_with(&plan->command->environment, "PYTHONDONTWRITEBYTECODE", "1");
-    struct kept_program program = {
-        .words = command_line(plan->python),
-        .input = instructions_for(plan),
-        .environment = &environment,
-        .directory = directory_for(plan->command),
-        .account = plan->account,
-        .grace_seconds = plan->grace_seconds,
-    };
-
-    struct keeper keeper;
+    struct keeper keeper = {
+        .plan = plan, .words = command_line(plan->python), .input = instructions_for(plan)};
     struct error error;
-    if (!keeper_start(&keeper, &program, &error))
+    if (!keeper_start(&keeper, &error))
         return (struct rehearsal){.why_not_started = error.message};
 
     listener->scratch = keeper.scratch;

@@ -2,9 +2,20 @@
  * In the text that it captures, the values of variables are masked. */
 #pragma once
 
+#include "base/accounts.h"
 #include "job/python/job_imports.h"
 #include "job/python/python.h"
-#include "live/rehearsal/keeper.h"
+
+/* Whom a program runs as. */
+struct account {
+    uid_t user;
+    gid_t group;
+    gid_vec other_groups;
+};
+
+/* TEXT is USER or USER:GROUP, each a name or a number. A number that has no entry gets the group of the same
+ * number, and a name that has none gives NULL. */
+const struct account *account_find(const char *text);
 
 struct rehearsal_plan {
     const struct command *command;
@@ -23,6 +34,12 @@ enum rehearsed_state {
     REHEARSED_WELL,
     REHEARSED_WITH_EXCEPTION,
     REHEARSED_TO_DEATH, /* The interpreter ended in it. */
+};
+
+/* How the program ended. At most one of the two is above 0. */
+struct program_end {
+    int exit_code;
+    int signal;
 };
 
 struct rehearsed_step {
@@ -51,3 +68,26 @@ struct rehearsal {
 };
 
 struct rehearsal rehearsal_run(const struct rehearsal_plan *plan);
+
+/* keeper.c: the interpreter's process, of which nothing is left afterwards. */
+
+struct keeper {
+    const struct rehearsal_plan *plan;
+    string_vec words; /* The first is the path. The scratch directory is added as the last. */
+    struct buffer input;
+
+    /* keeper_start fills these in. */
+    pid_t pid;
+    int output; /* It reaches its end once the program and all that it started are gone. */
+    const char *scratch;
+    int *status; /* the program's, as waitpid gives it, in memory that the keeper shares */
+};
+
+bool keeper_start(struct keeper *keeper, struct error *error);
+/* Ends the program if it still runs. One that is stuck in the kernel is waited for only until UNTIL. */
+struct program_end keeper_finish(struct keeper *keeper, double until);
+
+/* mask.c: hides the values of the job's variables in captured text. */
+
+const struct mask *mask_of(const struct rehearsal_plan *plan);
+const char *mask_apply(const struct mask *mask, const char *line);
