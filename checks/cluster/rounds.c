@@ -95,49 +95,43 @@ static void await_replies(struct roster *roster, group_vec *groups)
     }
 }
 
-/* Runs the groups side by side. Returns false if trouble cut it short, so that its results mean nothing. */
-static bool run_round(struct roster *roster, group_vec *groups)
+/* Tests NODES side by side, in groups of SIZE in their order. Returns the groups, or none if trouble cut the
+ * round short, so that its results mean nothing. */
+static group_vec run_round(struct roster *roster, const node_vec *nodes, size_t size)
 {
-    vec_each (group, groups)
-        vec_each (node, &group->nodes)
-            (*node)->reply = (struct reply){0};
+    group_vec groups = {0};
+    for (size_t first = 0; first < nodes->count; first += size)
+        vec_push(&groups, (struct group){.nodes = {.items = nodes->items + first, .count = size}});
+    vec_each (node, nodes)
+        (*node)->reply = (struct reply){0};
 
     /* Every node finishes a command before any gets the next. */
     static const enum wire_kind commands[] = {NCCL_TEST_COMMANDS, WIRE_NCCL_BANDWIDTH, WIRE_NCCL_LEAVE};
     for (size_t i = 0; i < array_count(commands) && !roster->trouble; i++) {
-        vec_each (group, groups)
+        vec_each (group, &groups)
             send_order(group, commands[i]);
-        await_replies(roster, groups);
+        await_replies(roster, &groups);
     }
-    return !roster->trouble;
+    return roster->trouble ? (group_vec){0} : groups;
 }
 
 static struct group run_together(struct roster *roster, const node_vec *nodes)
 {
-    group_vec groups = {0};
-    vec_push(&groups, (struct group){.nodes = *nodes});
-
     trace("cluster: testing NCCL on %zu nodes together", nodes->count);
-    if (!run_round(roster, &groups))
-        groups.items[0].result = TRIAL_INTERRUPTED;
+    group_vec groups = run_round(roster, nodes, nodes->count);
+
+    if (!groups.count)
+        return (struct group){.result = TRIAL_INTERRUPTED};
     return groups.items[0];
 }
 
 /* Returns the nodes that pass. */
 static node_vec run_alone(struct roster *roster, const node_vec *nodes)
 {
-    group_vec groups = {0};
-    vec_each (node, nodes) {
-        struct group group = {0};
-        vec_push(&group.nodes, *node);
-        vec_push(&groups, group);
-    }
-
     trace("cluster: testing NCCL on each of %zu nodes alone", nodes->count);
-    node_vec passed = {0};
-    if (!run_round(roster, &groups))
-        return passed;
+    group_vec groups = run_round(roster, nodes, 1);
 
+    node_vec passed = {0};
     vec_each (group, &groups)
         if (group->result == TRIAL_PASSED)
             vec_push(&passed, group->nodes.items[0]);
@@ -198,19 +192,16 @@ static void note_pair(struct suspects *suspects, struct node_pair pair, const st
 static bool run_pairs(struct roster *roster, const node_vec *nodes, struct suspects *suspects)
 {
     node_pair_vec pairs = suspects_next_round(suspects);
-    group_vec groups = {0};
+    node_vec paired = {0};
     vec_each (pair, &pairs) {
-        struct group group = {0};
-        vec_push(&group.nodes, nodes->items[pair->first]);
-        vec_push(&group.nodes, nodes->items[pair->second]);
-        vec_push(&groups, group);
+        vec_push(&paired, nodes->items[pair->first]);
+        vec_push(&paired, nodes->items[pair->second]);
     }
-    if (!pairs.count || !run_round(roster, &groups))
-        return false;
 
-    for (size_t i = 0; i < pairs.count; i++)
+    group_vec groups = run_round(roster, &paired, 2);
+    for (size_t i = 0; i < groups.count; i++)
         note_pair(suspects, pairs.items[i], &groups.items[i]);
-    return true;
+    return groups.count > 0;
 }
 
 static bool model_is_cleared(const node_vec *nodes, const struct suspects *suspects,
