@@ -58,6 +58,7 @@ struct worker *worker_start(const struct environment *job_environment)
     static int workers_started;
     struct worker *worker = arena_new(struct worker);
     *worker = (struct worker){.number = workers_started, .socket = -1, .output = -1, .started = clock_now()};
+    worker->oom_kills_before = memory_oom_kills(&own_root);
     workers_started++;
 
     pid_t pid = probe_process_start(job_environment, &worker->socket, &worker->output);

@@ -1,7 +1,6 @@
 #include "live/worker_pool.h"
 
 #include "base/clock.h"
-#include "host/host.h"
 
 #include <signal.h>
 #include <sys/param.h>
@@ -47,18 +46,13 @@ struct worker_pool *pool_new(double deadline, const struct pool_observer *observ
     (void)prctl(PR_SET_CHILD_SUBREAPER, 1); /* Otherwise a worker's orphans would be left to the job. */
 
     struct worker_pool *pool = arena_new(struct worker_pool);
-    *pool = (struct worker_pool){
-        .deadline = deadline,
-        .observer = observer,
-        .oom_kills_before = memory_oom_kills(&own_root),
-    };
+    *pool = (struct worker_pool){.deadline = deadline, .observer = observer};
     return pool;
 }
 
 struct worker *pool_add(struct worker_pool *pool, const struct environment *environment)
 {
     struct worker *worker = worker_start(environment);
-    worker->oom_kills_before = pool->oom_kills_before;
     vec_push(&pool->workers, worker);
 
     if (worker->pid && pool->observer)

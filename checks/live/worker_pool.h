@@ -73,8 +73,7 @@ struct worker_pool {
     bool lost_most_time;
 
     const struct pool_observer *observer; /* It may be NULL if there is no deadline, and no pool_wait. */
-    uint64_t oom_kills_before;
-    VEC(struct pollfd) watched; /* kept for its memory */
+    VEC(struct pollfd) watched;           /* kept for its memory */
 };
 
 struct worker_pool *pool_new(double deadline, const struct pool_observer *observer);
