@@ -106,7 +106,7 @@ static void add_ports(const char *device, rdma_port_vec *ports)
 
 static bool is_dotted_number(const char *word)
 {
-    return word[strspn(word, "0123456789.")] == '\0' && word[0] != '.' && strchr(word, '.');
+    return text_consists_of(word, "0123456789.") && word[0] != '.' && strchr(word, '.');
 }
 
 /* The open and the proprietary module word the line differently, and its date may be localised. */

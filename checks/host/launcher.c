@@ -81,20 +81,17 @@ static const char *find_identity(const struct environment *environment)
 const char *slurm_first_host(const char *node_list)
 {
     struct buffer host = {0};
-    const char *rest = node_list;
 
-    for (;;) {
+    for (const char *rest = node_list; rest; rest = text_after(rest, "]")) {
         size_t length = strcspn(rest, ",[");
         buffer_append(&host, rest, length);
         if (rest[length] != '[')
-            return buffer_text(&host);
+            break;
 
-        const char *range = rest + length + 1;
-        buffer_append(&host, range, strcspn(range, ",-]"));
-        rest = text_after(range, "]");
-        if (!rest)
-            return buffer_text(&host);
+        rest += length + 1;
+        buffer_append(&host, rest, strcspn(rest, ",-]"));
     }
+    return buffer_text(&host);
 }
 
 struct endpoint {

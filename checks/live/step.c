@@ -103,7 +103,7 @@ static char *room_for_a_line(string_vec *tail)
 void step_take_line(struct step *step, const char *line)
 {
     bool is_routine = take_nccl_line(step, line);
-    bool is_blank = line[strspn(line, " \t\r")] == '\0';
+    bool is_blank = text_consists_of(line, " \t\r");
     if (is_routine || is_blank)
         return;
 
