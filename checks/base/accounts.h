@@ -1,15 +1,16 @@
-/* Users and groups, from the text of /etc/passwd and /etc/group. A static binary cannot ask NSS.
- * The text may be NULL. */
+/* Users and groups, from /etc/passwd and /etc/group under a root. A static binary cannot ask NSS. */
 #pragma once
 
-#include "base/text.h"
+#include "base/files.h"
 
-#include <pwd.h>
+struct account {
+    uid_t id;
+    bool has_name;
+    const char *home; /* "/" for a number that has no entry, as under a container runtime */
+    gid_t group;
+    gid_vec other_groups; /* those that list its name */
+};
 
-typedef VEC(gid_t) gid_vec;
-
-/* The first entry that has this name or number. Where there is none, the name is NULL and the home is "/",
- * which is what a container runtime gives such a user. */
-struct passwd passwd_entry(const char *passwd, const char *user);
-/* The groups that are called NAME or, if that is NULL, those that list MEMBER. */
-gid_vec group_ids(const char *groups, const char *name, const char *member);
+/* TEXT is USER or USER:GROUP, each a name or a number, or is NULL. As for runc and gosu, a number needs no
+ * entry, and a name that has none gives NULL. */
+const struct account *account_find(const struct root *root, const char *text);

@@ -2,10 +2,12 @@
  * The tree either mirrors a directory, and grows as it is explored, or is the whole index of an archive. */
 #pragma once
 
-#include "base/accounts.h"
 #include "base/map.h"
+#include "base/text.h"
 
 #include <sys/types.h>
+
+typedef VEC(gid_t) gid_vec;
 
 /* Where a file's bytes lie, in a descriptor that other files may share. */
 struct file_extent {

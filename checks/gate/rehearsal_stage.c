@@ -73,7 +73,7 @@ static string_vec list_refused(const struct stack *stack)
 static struct rehearsal_plan make_plan(const struct gate *gate)
 {
     const struct command *command = &gate->command;
-    const struct account *account = command->user ? account_find(command->user) : NULL;
+    const struct account *account = account_find(&own_root, command->user);
     double share = gate->has_host ? share_on_a_host : share_in_an_image;
     double seconds = share * (gate->request.deadline - clock_now());
 
@@ -82,7 +82,7 @@ static struct rehearsal_plan make_plan(const struct gate *gate)
         .python = gate->stack.python,
         .steps = list_steps(&gate->stack),
         .refused = list_refused(&gate->stack),
-        .account = account && account->user != geteuid() ? account : NULL,
+        .account = account && account->id != geteuid() ? account : NULL,
         .deadline = clock_now() + seconds,
         .grace_seconds = grace_as_share_of_its_time * seconds,
         .waiting = gate->request.observer->waiting,
@@ -144,7 +144,7 @@ static const char *find_obstacle(const struct command *command, const struct sta
 {
     if (!stack->python)
         return "the job has no Python";
-    if (command->user && !account_find(command->user))
+    if (command->user && !account_find(&own_root, command->user))
         return "the job's user is not known before it starts";
     if (stack->imports.runs_own_code_at_start)
         return "Python would run the job's own sitecustomize or usercustomize module";

@@ -85,17 +85,15 @@ static const char *given_user(const struct command *command, bool is_other_image
 
 struct job_user job_user_of(const struct stack *stack, const struct command *command, bool is_other_image)
 {
-    const char *given = given_user(command, is_other_image);
-    struct passwd entry = passwd_entry(file_text(&command->image->root, "/etc/passwd"), given);
-    uint64_t id = entry.pw_uid;
-    if (!entry.pw_name && !text_to_number(given, &id))
+    const struct account *account = account_find(&command->image->root, given_user(command, is_other_image));
+    if (!account)
         return (struct job_user){0};
 
     struct job_user user = {
         .is_known = true,
-        .id = (uid_t)id,
-        .has_name = entry.pw_name || has_name_in_variables(stack, command) || may_get_an_entry(command),
-        .home = text_or(environment_value(&stack->imports.environment, "HOME"), entry.pw_dir),
+        .id = account->id,
+        .has_name = account->has_name || has_name_in_variables(stack, command) || may_get_an_entry(command),
+        .home = text_or(environment_value(&stack->imports.environment, "HOME"), account->home),
     };
 
     user.can_write_cache = can_write_cache(stack, command, &user, !is_other_image && user.id == geteuid());

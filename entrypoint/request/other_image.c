@@ -92,9 +92,7 @@ static bool image_config_read(const char *path, struct image_config *config, str
     return image_config_parse(document, config, error);
 }
 
-/* The config's `User`, resolved as runc and crun do (the OCI image specification, config.md). A name must be
- * in the image's /etc/passwd, and a number need not be. A group that is given replaces all of the user's own.
- */
+/* The config's `User`, as the OCI image specification's config.md describes it. */
 
 /* Someone other than root who unpacks an image owns all of it, and then its permissions say nothing. */
 static bool has_its_owners(const struct root *root)
@@ -107,31 +105,21 @@ static bool has_its_owners(const struct root *root)
 static bool image_enter_as_user(struct other_image *image, struct error *error)
 {
     struct image_config *config = &image->config;
-    const char *name = text_until(config->user, ":");
-    const char *group = text_after(config->user, ":");
-    if (group && !*group)
-        group = NULL;
-    if (!*name)
-        name = "0";
-
-    struct passwd account = passwd_entry(file_text(&image->root, "/etc/passwd"), name);
-    uint64_t number = account.pw_uid;
-    bool is_user_known = account.pw_name || text_to_number(name, &number);
-    struct file_user user = {.name = name, .id = (uid_t)number};
-
-    if (group && text_to_number(group, &number))
-        vec_push(&user.groups, (gid_t)number);
-    else
-        user.groups = group_ids(file_text(&image->root, "/etc/group"), group, account.pw_name);
-    if (!group)
-        vec_push(&user.groups, account.pw_gid);
-
-    if (!is_user_known || !user.groups.count)
+    const char *given = *text_until(config->user, ":") ? config->user : text_format("0%s", config->user);
+    const char *name = text_until(given, ":");
+    const struct account *account = account_find(&image->root, given);
+    if (!account)
         return error_set(error, "the image's User is `%s`, which its %s lacks, so no runtime would start it",
-                         config->user, is_user_known ? "/etc/group" : "/etc/passwd");
+                         config->user, account_find(&image->root, name) ? "/etc/group" : "/etc/passwd");
+
+    /* A group that is given replaces all of the user's own. */
+    struct file_user user = {.name = name, .id = account->id};
+    if (!*text_or(text_after(given, ":"), ""))
+        user.groups = account->other_groups;
+    vec_push(&user.groups, account->group);
 
     if (!environment_value(&config->environment, "HOME"))
-        config->environment = environment_with(&config->environment, "HOME", account.pw_dir);
+        config->environment = environment_with(&config->environment, "HOME", account->home);
     if (has_its_owners(&image->root))
         image->root.user = arena_copy(&user, sizeof user);
     return true;

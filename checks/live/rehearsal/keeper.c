@@ -31,33 +31,10 @@ enum {
     MAX_OPEN_DIRECTORIES = 16,
 };
 
-const struct account *account_find(const char *text)
-{
-    const char *user = text_until(text, ":");
-    const char *group = text_after(text, ":");
-    const char *groups = file_text(&own_root, "/etc/group");
-    struct passwd entry = passwd_entry(file_text(&own_root, "/etc/passwd"), user);
-    struct account account = {entry.pw_uid, entry.pw_gid, group_ids(groups, NULL, entry.pw_name)};
-    uint64_t number;
-
-    if (!entry.pw_name) {
-        if (!text_to_number(user, &number) || number >= UINT32_MAX)
-            return NULL;
-        account = (struct account){.user = (uid_t)number, .group = (gid_t)number};
-    }
-
-    gid_vec named = group_ids(groups, group, NULL);
-    if (named.count)
-        account.group = named.items[0];
-    else if (text_to_number(group, &number))
-        account.group = (gid_t)number;
-    return arena_copy(&account, sizeof account);
-}
-
 static bool become_user(const struct account *account)
 {
     return setgroups(account->other_groups.count, account->other_groups.items) == 0 &&
-           setgid(account->group) == 0 && setuid(account->user) == 0;
+           setgid(account->group) == 0 && setuid(account->id) == 0;
 }
 
 /* The job may have been handed descriptors, such as its launcher's, that only it may use. */
@@ -239,8 +216,8 @@ static const char *make_scratch(const struct environment *environment)
 static bool fork_keeper(struct keeper *keeper, struct error *error)
 {
     const struct account *account = keeper->plan->account;
-    if (account && chown(keeper->scratch, account->user, account->group) != 0)
-        return error_set(error, "the job runs as user %u, which cudagate cannot become", account->user);
+    if (account && chown(keeper->scratch, account->id, account->group) != 0)
+        return error_set(error, "the job runs as user %u, which cudagate cannot become", account->id);
 
     enum { READING_END, WRITING_END };
     int ends[2];

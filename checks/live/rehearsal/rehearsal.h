@@ -6,17 +6,6 @@
 #include "job/python/job_imports.h"
 #include "job/python/python.h"
 
-/* Whom a program runs as. */
-struct account {
-    uid_t user;
-    gid_t group;
-    gid_vec other_groups;
-};
-
-/* TEXT is USER or USER:GROUP, each a name or a number. A number that has no entry gets the group of the same
- * number, and a name that has none gives NULL. */
-const struct account *account_find(const char *text);
-
 struct rehearsal_plan {
     const struct command *command;
     const struct python *python;

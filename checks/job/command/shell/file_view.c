@@ -274,6 +274,13 @@ enum truth shell_change_directory(struct shell *shell, const char *path)
     return is_known(directory) && file_is_directory(shell_root(shell), directory) ? YES : MAYBE;
 }
 
+/* NULL if it has no entry, or if the script may have changed that. */
+static const struct account *named_account(const struct shell *shell, const char *user)
+{
+    const struct account *account = account_find(shell_root(shell), user);
+    return account && account->has_name && !shell_where_written(shell, "/etc/passwd") ? account : NULL;
+}
+
 const char *shell_user_id(const struct shell *shell)
 {
     /* A saved image may be started as anyone. */
@@ -284,15 +291,15 @@ const char *shell_user_id(const struct shell *shell)
     if (text_to_int(user, -1) >= 0)
         return user;
 
-    struct passwd entry = passwd_entry(shell_read_file(shell, "/etc/passwd"), user);
-    return entry.pw_name ? text_format("%u", entry.pw_uid) : UNKNOWN;
+    const struct account *account = named_account(shell, user);
+    return account ? text_format("%u", account->id) : UNKNOWN;
 }
 
 const char *shell_users_home(const struct shell *shell)
 {
     const char *user = shell->user ? text_until(shell->user, ":") : shell_user_id(shell);
-    struct passwd entry = passwd_entry(shell_read_file(shell, "/etc/passwd"), user);
-    return entry.pw_name ? entry.pw_dir : UNKNOWN;
+    const struct account *account = named_account(shell, user);
+    return account ? account->home : UNKNOWN;
 }
 
 const char *shell_home(const struct shell *shell)
