@@ -248,29 +248,11 @@ void elf_remove_defined(const struct elf *elf, struct import_batch *batch)
     batch->count = kept;
 }
 
-enum relocation_kind { RELOCATION_DATA, RELOCATION_CALL, RELOCATION_COPY };
-
 struct relocation {
     uint32_t symbol;
-    enum relocation_kind kind;
+    bool is_call;
+    bool is_copy;
 };
-
-static enum relocation_kind relocation_kind(uint16_t machine, uint64_t type)
-{
-    uint64_t call = R_X86_64_JUMP_SLOT;
-    uint64_t copy = R_X86_64_COPY;
-
-    if (machine == EM_AARCH64) {
-        call = R_AARCH64_JUMP_SLOT;
-        copy = R_AARCH64_COPY;
-    }
-
-    if (type == call)
-        return RELOCATION_CALL;
-    if (type == copy)
-        return RELOCATION_COPY;
-    return RELOCATION_DATA;
-}
 
 /* Steps through the relocations that may name a symbol, the PLT's last. Start with *CURSOR at 0. */
 static bool next_relocation(const struct elf *elf, uint64_t *cursor, struct relocation *relocation)
@@ -287,8 +269,14 @@ static bool next_relocation(const struct elf *elf, uint64_t *cursor, struct relo
     }
 
     uint64_t info = reader_u64(&table, index * sizeof(Elf64_Rela) + offsetof(Elf64_Rela, r_info));
-    relocation->symbol = (uint32_t)ELF64_R_SYM(info);
-    relocation->kind = relocation_kind(elf->machine, ELF64_R_TYPE(info));
+    uint64_t type = ELF64_R_TYPE(info);
+
+    /* Neither machine uses the other's numbers. */
+    *relocation = (struct relocation){
+        .symbol = (uint32_t)ELF64_R_SYM(info),
+        .is_call = type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT,
+        .is_copy = type == R_X86_64_COPY || type == R_AARCH64_COPY,
+    };
     *cursor += 1;
     return !table.bad;
 }
@@ -314,7 +302,7 @@ static bool next_import(const struct elf *elf, uint64_t *cursor, struct elf_impo
             continue;
 
         /* A program defines the variables that it copies from a library, and needs them all the same. */
-        bool is_needed = symbol.st_shndx == SHN_UNDEF || use.kind == RELOCATION_COPY;
+        bool is_needed = symbol.st_shndx == SHN_UNDEF || use.is_copy;
         if (!is_needed || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
             continue;
 
@@ -354,7 +342,7 @@ const enum elf_binding *elf_bindings(const struct elf *elf, uint32_t count)
             continue;
 
         enum elf_binding *binding = &bindings[relocation.symbol];
-        if (relocation.kind != RELOCATION_CALL)
+        if (!relocation.is_call)
             *binding = BOUND_AT_LOAD;
         else if (*binding == BOUND_NEVER)
             *binding = BOUND_AT_CALL;
