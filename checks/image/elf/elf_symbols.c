@@ -35,15 +35,16 @@ static uint64_t symbol_count_bound(const struct elf *elf)
     return elf->symbols.size / sizeof(Elf64_Sym);
 }
 
-static bool read_symbol(const struct elf *elf, uint64_t index, Elf64_Sym *symbol)
+/* A symbol outside the table reads as zeros, which neither define nor need anything. */
+static Elf64_Sym read_symbol(const struct elf *elf, uint64_t index)
 {
     struct reader symbols = elf->symbols;
-    const uint8_t *bytes = reader_at(&symbols, index * sizeof *symbol, sizeof *symbol);
-    if (!bytes)
-        return false;
+    Elf64_Sym symbol = {0};
 
-    memcpy(symbol, bytes, sizeof *symbol);
-    return true;
+    const uint8_t *bytes = reader_at(&symbols, index * sizeof symbol, sizeof symbol);
+    if (bytes)
+        memcpy(&symbol, bytes, sizeof symbol);
+    return symbol;
 }
 
 static const char *symbol_name(const struct elf *elf, const Elf64_Sym *symbol)
@@ -62,12 +63,10 @@ static void prefetch(struct reader bytes, uint64_t offset)
 static void prefetch_name(const struct elf *elf, uint64_t index)
 {
     enum { CACHE_LINE = 64 };
-    Elf64_Sym symbol;
+    uint64_t name = read_symbol(elf, index).st_name;
 
-    if (read_symbol(elf, index, &symbol)) {
-        prefetch(elf->strings, symbol.st_name);
-        prefetch(elf->strings, (uint64_t)symbol.st_name + CACHE_LINE);
-    }
+    prefetch(elf->strings, name);
+    prefetch(elf->strings, name + CACHE_LINE);
 }
 
 static uint16_t version_entry(const struct elf *elf, uint64_t symbol)
@@ -109,10 +108,8 @@ static bool has_name(const struct elf *elf, const Elf64_Sym *symbol, const struc
 static bool matches(const struct elf *elf, uint64_t index, const struct symbol_query *query,
                     struct elf_symbol *found)
 {
-    Elf64_Sym symbol;
+    Elf64_Sym symbol = read_symbol(elf, index);
 
-    if (!read_symbol(elf, index, &symbol))
-        return false;
     if (symbol.st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol.st_info) == STB_LOCAL)
         return false;
     if (!has_name(elf, &symbol, query) || !version_fits(elf, index, query->version))
@@ -297,13 +294,11 @@ static bool next_use(const struct elf *elf, uint64_t *cursor, struct relocation 
 static bool next_import(const struct elf *elf, uint64_t *cursor, struct elf_import *import)
 {
     for (struct relocation use; next_use(elf, cursor, &use);) {
-        Elf64_Sym symbol;
-        if (!use.symbol || !read_symbol(elf, use.symbol, &symbol))
-            continue;
+        Elf64_Sym symbol = read_symbol(elf, use.symbol);
 
         /* A program defines the variables that it copies from a library, and needs them all the same. */
         bool is_needed = symbol.st_shndx == SHN_UNDEF || use.is_copy;
-        if (!is_needed || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
+        if (!use.symbol || !is_needed || ELF64_ST_BIND(symbol.st_info) != STB_GLOBAL)
             continue;
 
         const char *version = version_name(elf, version_entry(elf, use.symbol));
