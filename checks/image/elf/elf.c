@@ -149,18 +149,20 @@ static void read_defined_versions(struct elf *elf, struct reader table)
     }
 }
 
-/* The versions that are needed from one file. *BUDGET bounds the work on lists that loop. */
-static void read_versions_of_file(struct elf *elf, struct reader *table, uint64_t record, size_t *budget)
+/* A list of files, each with a list of the versions that are needed from it. */
+static void read_needed_versions(struct elf *elf, struct reader table)
 {
-    uint64_t file = FIELD(table, record, Elf64_Verneed, vn_file);
-    uint64_t at = record + FIELD(table, record, Elf64_Verneed, vn_aux);
+    uint64_t file_at = 0;
+    uint64_t at = FIELD(&table, file_at, Elf64_Verneed, vn_aux);
 
-    while (*budget) {
-        uint64_t name = FIELD(table, at, Elf64_Vernaux, vna_name);
-        uint64_t index = FIELD(table, at, Elf64_Vernaux, vna_other);
-        uint64_t flags = FIELD(table, at, Elf64_Vernaux, vna_flags);
-        uint64_t next = FIELD(table, at, Elf64_Vernaux, vna_next);
-        if (table->bad)
+    for (size_t count = 0; count < MAX_VERSIONS; count++) {
+        uint64_t file = FIELD(&table, file_at, Elf64_Verneed, vn_file);
+        uint64_t next_file = FIELD(&table, file_at, Elf64_Verneed, vn_next);
+        uint64_t name = FIELD(&table, at, Elf64_Vernaux, vna_name);
+        uint64_t index = FIELD(&table, at, Elf64_Vernaux, vna_other);
+        uint64_t flags = FIELD(&table, at, Elf64_Vernaux, vna_flags);
+        uint64_t next = FIELD(&table, at, Elf64_Vernaux, vna_next);
+        if (table.bad)
             return;
 
         struct elf_version version = {
@@ -169,24 +171,15 @@ static void read_versions_of_file(struct elf *elf, struct reader *table, uint64_
             .is_weak = flags & VER_FLG_WEAK,
         };
         set_version(elf, index, version);
-        *budget -= 1;
-        if (!next)
+
+        if (next) {
+            at += next;
+        } else if (next_file) {
+            file_at += next_file;
+            at = file_at + FIELD(&table, file_at, Elf64_Verneed, vn_aux);
+        } else {
             return;
-        at += next;
-    }
-}
-
-static void read_needed_versions(struct elf *elf, struct reader table)
-{
-    size_t budget = MAX_VERSIONS;
-
-    for (uint64_t at = 0; budget;) {
-        read_versions_of_file(elf, &table, at, &budget);
-
-        uint64_t next = FIELD(&table, at, Elf64_Verneed, vn_next);
-        if (!next)
-            return;
-        at += next;
+        }
     }
 }
 
