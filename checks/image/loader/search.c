@@ -24,37 +24,28 @@ struct source {
 
 typedef VEC(struct source) source_vec;
 
-/* Moves *TEXT past $NAME or ${NAME}, if that is what it starts with. */
-static bool skip_token(const char **text, const char *name)
+/* TEXT starts with a dollar sign. This is the $NAME or ${NAME} that it begins. */
+static const char *leading_token(const char *text)
 {
-    const char *braced = text_format("${%s}", name);
-    if (text_starts_with(*text, braced)) {
-        *text += strlen(braced);
-        return true;
-    }
+    bool is_braced = text[1] == '{';
+    size_t length = strlen(is_braced ? "${" : "$");
 
-    if (!text_starts_with(*text + 1, name))
-        return false;
-
-    const char *end = *text + 1 + strlen(name);
-    if (isalnum((unsigned char)*end) || *end == '_')
-        return false;
-    *text = end;
-    return true;
+    while (isalnum((unsigned char)text[length]) || text[length] == '_')
+        length++;
+    if (is_braced && text[length] == '}')
+        length++;
+    return text_slice(text, length);
 }
 
-/* *TEXT starts with a dollar sign. Moves it past the token, and returns what that stands for. */
-static const char *take_token(const struct process *process, const struct object *owner, const char **text)
+static const char *token_value(const struct process *process, const struct object *owner, const char *token)
 {
-    if (skip_token(text, "ORIGIN"))
+    if (text_is_one_of(token, "$ORIGIN ${ORIGIN}"))
         return owner->origin;
-    if (skip_token(text, "LIB"))
+    if (text_is_one_of(token, "$LIB ${LIB}"))
         return process->glibc->lib_token;
-    if (skip_token(text, "PLATFORM"))
+    if (text_is_one_of(token, "$PLATFORM ${PLATFORM}"))
         return process->glibc->platform;
-
-    *text += 1;
-    return "$";
+    return token;
 }
 
 static const char *expand_tokens(const struct process *process, const struct object *owner, const char *text)
@@ -70,8 +61,9 @@ static const char *expand_tokens(const struct process *process, const struct obj
         text += plain;
 
         if (*text) {
-            const char *value = take_token(process, owner, &text);
-            buffer_append(&out, value, strlen(value));
+            const char *token = leading_token(text);
+            buffer_format(&out, "%s", token_value(process, owner, token));
+            text += strlen(token);
         }
     }
     return buffer_text(&out);
