@@ -1,6 +1,6 @@
 #include "fuzz.h"
 
-#include "image/loader/ldcache.h"
+#include "image/loader/image.h"
 
 static void fuzz(const char *data, size_t size)
 {

@@ -1,4 +1,4 @@
-#include "image/loader/glibc.h"
+#include "image/loader/image.h"
 
 #include "base/path.h"
 

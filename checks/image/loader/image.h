@@ -3,7 +3,6 @@
 
 #include "base/files.h"
 #include "image/elf/elf.h"
-#include "image/loader/ldcache.h"
 
 /* One file, by whatever paths it is reached. */
 struct binary {
@@ -40,3 +39,35 @@ const char *image_directory(struct image *image, const char *path);
 /* The files under DIRECTORY that match PATTERN, with their directories as image_directory gives them. */
 string_vec image_glob(struct image *image, const char *directory, const char *pattern);
 const struct ldcache *image_cache(struct image *image);
+
+/* What is built into an image's dynamic loader, read from the loader itself (glibc.c). */
+
+struct glibc {
+    const char *path;
+    struct binary *binary;
+    uint16_t machine;
+    string_vec default_directories;
+    const char *lib_token;       /* what $LIB stands for */
+    const char *platform;        /* what $PLATFORM stands for on this processor */
+    string_vec hwcaps;           /* the names under glibc-hwcaps/ that this processor can run, best first */
+    string_vec subdirectories;   /* those and the legacy ones, which are searched before their directory */
+    bool settles_stack_at_start; /* From 2.41, a dlopen cannot make the stack executable. */
+};
+
+/* The loader at PATH, or the image's usual one if PATH is NULL. NULL if that is absent or is not glibc's. */
+const struct glibc *glibc_find(struct image *image, const char *path, struct error *error);
+
+/* Whether SONAME is one of glibc's own libraries. */
+bool glibc_owns(const char *soname);
+
+/* /etc/ld.so.cache, in its old, new and compat layouts (ldcache.c). */
+
+struct ldcache {
+    struct map first_by_name;
+    string_vec paths;
+};
+
+/* A corrupt cache is empty, as it is to the loader. */
+struct ldcache ldcache_parse(struct reader bytes);
+/* The paths for NAME that GLIBC could take, best first. */
+string_vec ldcache_find(const struct ldcache *cache, const struct glibc *glibc, const char *name);

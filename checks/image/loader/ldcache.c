@@ -1,4 +1,4 @@
-#include "image/loader/ldcache.h"
+#include "image/loader/image.h"
 
 #include <elf.h>
 
@@ -10,6 +10,13 @@ enum { OLD_COUNT_AT = 12, OLD_HEADER_SIZE = 16, OLD_ENTRY_SIZE = 12 };
 enum { NEW_COUNT_AT = 20, NEW_HEADER_SIZE = 48, NEW_ENTRY_SIZE = 24, NEW_ALIGNMENT = 8 };
 enum { ENTRY_FLAGS_AT = 0, ENTRY_NAME_AT = 4, ENTRY_PATH_AT = 8 };
 enum { FLAGS_X86_64 = 0x0303, FLAGS_AARCH64 = 0x0a03 };
+
+struct entry {
+    const char *path;
+    const char *hwcaps; /* the glibc-hwcaps subdirectory that it lies in, or NULL */
+    uint32_t flags;
+    struct entry *next; /* the next of the same name */
+};
 
 struct table {
     struct reader entries;
@@ -59,17 +66,17 @@ static struct table find_table(struct reader bytes)
 static void prepend_entry(struct ldcache *cache, struct table table, uint64_t index)
 {
     uint64_t at = index * table.entry_size;
-    struct ldcache_entry entry = {
+    const char *name = reader_string(&table.strings, reader_u32(&table.entries, at + ENTRY_NAME_AT));
+    struct entry entry = {
         .flags = reader_u32(&table.entries, at + ENTRY_FLAGS_AT),
-        .name = reader_string(&table.strings, reader_u32(&table.entries, at + ENTRY_NAME_AT)),
         .path = reader_string(&table.strings, reader_u32(&table.entries, at + ENTRY_PATH_AT)),
     };
     if (table.strings.bad)
         return;
 
     entry.hwcaps = text_until(text_after(entry.path, "/glibc-hwcaps/"), "/");
-    entry.next = map_get(&cache->first_by_name, entry.name);
-    map_put(&cache->first_by_name, entry.name, arena_copy(&entry, sizeof entry));
+    entry.next = map_get(&cache->first_by_name, name);
+    map_put(&cache->first_by_name, name, arena_copy(&entry, sizeof entry));
     vec_push(&cache->paths, entry.path);
 }
 
@@ -86,9 +93,20 @@ struct ldcache ldcache_parse(struct reader bytes)
     return cache;
 }
 
-bool ldcache_entry_suits(const struct ldcache_entry *entry, uint16_t machine)
+string_vec ldcache_find(const struct ldcache *cache, const struct glibc *glibc, const char *name)
 {
-    if (machine == EM_AARCH64)
-        return entry->flags == FLAGS_AARCH64;
-    return entry->flags == FLAGS_X86_64;
+    const struct entry *first = map_get(&cache->first_by_name, name);
+    uint32_t flags = glibc->machine == EM_AARCH64 ? FLAGS_AARCH64 : FLAGS_X86_64;
+    string_vec levels = {0};
+    string_vec paths = {0};
+
+    vec_append(&levels, &glibc->hwcaps);
+    vec_push(&levels, NULL); /* The plain entries come last. */
+
+    vec_each (level, &levels) {
+        for (const struct entry *entry = first; entry; entry = entry->next)
+            if (entry->flags == flags && text_equal(entry->hwcaps, *level))
+                vec_push(&paths, entry->path);
+    }
+    return paths;
 }

@@ -5,7 +5,7 @@
 
 #include "base/doubt.h"
 #include "base/environment.h"
-#include "image/loader/glibc.h"
+#include "image/loader/image.h"
 #include "known/libraries.h"
 
 /* How a file was found. From ROUTE_RPATH on, this is the order of the loader's search. */

@@ -149,24 +149,6 @@ static bool is_in_default_directory(const struct glibc *glibc, const char *path)
     return false;
 }
 
-/* The cache's entries for NAME, best first. */
-static string_vec cached_paths(struct process *process, const char *name)
-{
-    const struct ldcache_entry *first = map_get(&image_cache(process->image)->first_by_name, name);
-    string_vec levels = {0};
-    string_vec paths = {0};
-
-    vec_append(&levels, &process->glibc->hwcaps);
-    vec_push(&levels, NULL); /* The plain entries come last. */
-
-    vec_each (level, &levels) {
-        for (const struct ldcache_entry *entry = first; entry; entry = entry->next)
-            if (text_equal(entry->hwcaps, *level) && ldcache_entry_suits(entry, process->glibc->machine))
-                vec_push(&paths, entry->path);
-    }
-    return paths;
-}
-
 enum extent { STOP_AT_FIRST, GO_TO_THE_END };
 
 /* One search. Each try_ function below returns whether it is over. */
@@ -194,7 +176,7 @@ static bool try_path(struct walk *walk, const struct source *source, const char 
 
 static bool try_cache(struct walk *walk, const struct source *source)
 {
-    string_vec paths = cached_paths(walk->process, walk->name);
+    string_vec paths = ldcache_find(image_cache(walk->process->image), walk->process->glibc, walk->name);
 
     /* If the first entry is stale, the loader does not try the second. */
     if (walk->extent == STOP_AT_FIRST && paths.count > 1)
