@@ -168,10 +168,8 @@ static void map_preloads(struct process *process, const char *list)
         struct checkpoint start = process_checkpoint(process);
         struct object *object = map_file(process, process->program, *name);
 
-        if (object && object->index == start.objects) {
+        if (object && object->index == start.objects)
             object->file.route = ROUTE_PRELOAD;
-            object->parent = process->program;
-        }
 
         /* The loader only warns of a preload that fails. */
         process->problems.count = start.problems;
@@ -202,22 +200,13 @@ static bool starts_with_executable_stack(const struct process *process, const st
 static bool describe_program(struct image *image, const char *path, struct object *program,
                              struct error *error)
 {
-    static const struct elf plain_elf = {.is_program = true};
-
-    *program = (struct object){.file = {.path = text_or(path, ""), .route = ROUTE_PROGRAM}, .name = ""};
-    if (!path) {
-        program->file.binary =
-            arena_copy(&(struct binary){.elf = &plain_elf, .identity = ""}, sizeof(struct binary));
-        program->origin = "/";
-        return true;
-    }
-
     struct binary *binary = image_binary(image, path);
     const char *real_path = file_real_path(&image->root, path);
     if (!binary || !real_path || binary->elf->state != ELF_USABLE)
         return error_set(error, "%s is not a 64-bit ELF program", path);
 
     program->file.binary = binary;
+    program->file.path = path;
     program->origin = path_directory(real_path);
     return true;
 }
@@ -225,8 +214,12 @@ static bool describe_program(struct image *image, const char *path, struct objec
 struct process *process_start(struct image *image, const struct environment *environment, const char *program,
                               struct error *error)
 {
-    struct object description;
-    if (!describe_program(image, program, &description, error))
+    static const struct elf plain_elf = {.is_program = true};
+    static struct binary plain_program = {.elf = &plain_elf, .identity = ""};
+
+    struct object description = {
+        .file = {.binary = &plain_program, .path = "", .route = ROUTE_PROGRAM}, .name = "", .origin = "/"};
+    if (program && !describe_program(image, program, &description, error))
         return NULL;
 
     const struct glibc *glibc = glibc_find(image, description.file.binary->elf->interpreter, error);
