@@ -27,11 +27,13 @@ static bool is_stub(const struct elf *elf)
            !elf_imports_prefix(elf, "dlopen");
 }
 
-static enum driver_file_kind kind_of(const struct elf *elf)
+static enum driver_file_kind kind_of(struct candidate file)
 {
-    if (elf->state != ELF_USABLE)
+    if (!file.binary)
+        return DRIVER_ABSENT;
+    if (file.binary->elf->state != ELF_USABLE)
         return DRIVER_INVALID;
-    if (is_stub(elf))
+    if (is_stub(file.binary->elf))
         return DRIVER_STUB;
     return DRIVER_REAL;
 }
@@ -62,7 +64,7 @@ static const char *version_in_file_name(const struct image *image, const char *p
 
 static struct driver_file describe(struct image *image, struct candidate file)
 {
-    struct driver_file driver = {.kind = kind_of(file.binary->elf), .file = file};
+    struct driver_file driver = {.kind = kind_of(file), .file = file};
     if (driver.kind != DRIVER_REAL)
         return driver;
 
@@ -74,11 +76,9 @@ static struct driver_file describe(struct image *image, struct candidate file)
 static struct driver_file describe_in(struct image *image, const char *directory)
 {
     const char *path = path_join(directory, driver_soname);
-    struct binary *binary = image_binary(image, path);
+    struct candidate file = {.binary = image_binary(image, path), .path = path, .route = ROUTE_PATH};
 
-    if (!binary)
-        return (struct driver_file){.kind = DRIVER_ABSENT};
-    return describe(image, (struct candidate){.binary = binary, .path = path, .route = ROUTE_PATH});
+    return describe(image, file);
 }
 
 /* The CUDA runtime opens the driver, unless something links it. */
@@ -123,7 +123,6 @@ static void find_loaded(struct process *process, struct driver_files *files)
     else
         return;
 
-    files->host_directory_is_first = host_directory_is_first(process, &files->loaded.file);
     vec_each (copy, &copies)
         if (files->shadowed.kind != DRIVER_REAL && copy->binary != files->loaded.file.binary)
             files->shadowed = describe(process->image, *copy);
@@ -132,23 +131,13 @@ static void find_loaded(struct process *process, struct driver_files *files)
 /* Numba asks for libcuda.so first, so a stub of that name hides the driver from it. */
 static void find_under_other_name(struct process *process, const char *name, struct driver_files *files)
 {
-    struct candidate file;
-    if (!search_first(process, NULL, name, &file) || kind_of(file.binary->elf) != DRIVER_STUB)
+    struct candidate file = search_first(process, NULL, name);
+    if (kind_of(file) != DRIVER_STUB)
         return;
 
     if (files->loaded.kind == DRIVER_REAL)
         files->shadowed = files->loaded;
     files->loaded = describe(process->image, file);
-    files->host_directory_is_first = host_directory_is_first(process, &file);
-}
-
-static const char *find_nvml(struct process *process)
-{
-    struct candidate file;
-
-    if (search_first(process, NULL, "libnvidia-ml.so.1", &file) && kind_of(file.binary->elf) == DRIVER_REAL)
-        return file.path;
-    return NULL;
 }
 
 static const char *find_mounted_off_path(struct image *image)
@@ -179,8 +168,12 @@ struct driver_files driver_files_find(struct process *process, const char *other
     find_loaded(process, &files);
     if (other_name)
         find_under_other_name(process, other_name, &files);
+    files.host_directory_is_first = host_directory_is_first(process, &files.loaded.file);
 
-    files.nvml = find_nvml(process);
+    struct candidate nvml = search_first(process, NULL, "libnvidia-ml.so.1");
+    if (kind_of(nvml) == DRIVER_REAL)
+        files.nvml = nvml.path;
+
     if (files.loaded.kind != DRIVER_REAL)
         files.off_path = find_mounted_off_path(process->image);
     find_unused_compat(process->image, &files);

@@ -43,8 +43,9 @@ static struct object *map_file(struct process *process, const struct object *req
     if (object)
         return object;
 
-    struct problem problem = {.requester = requester, .name = name};
-    if (!search_first(process, requester, name, &problem.file)) {
+    struct problem problem = {
+        .requester = requester, .name = name, .file = search_first(process, requester, name)};
+    if (!problem.file.binary) {
         problem.kind = PROBLEM_MISSING;
         problem.searched = search_places(process, requester, name);
         return fail_to_map(process, problem);

@@ -140,9 +140,8 @@ void process_open_optional(struct process *process, const struct object *caller,
 
 typedef VEC(struct candidate) candidate_vec;
 
-/* The file at which the search ends. It may be one that cannot be loaded. */
-bool search_first(struct process *process, const struct object *requester, const char *name,
-                  struct candidate *found);
+/* The file at which the search ends, which may not be one that loads. If there is none, it has no binary. */
+struct candidate search_first(struct process *process, const struct object *requester, const char *name);
 /* Whether NAME is loaded already, or a search would end at some file. */
 bool search_finds(struct process *process, const struct object *requester, const char *name);
 /* The soname of the newest major of libSTEM that a dlopen from CALLER would find, or NULL. */

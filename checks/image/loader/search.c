@@ -281,20 +281,16 @@ static candidate_vec search(struct process *process, const struct object *reques
     return walk.found;
 }
 
-bool search_first(struct process *process, const struct object *requester, const char *name,
-                  struct candidate *found)
+struct candidate search_first(struct process *process, const struct object *requester, const char *name)
 {
     candidate_vec candidates = search(process, requester, name, STOP_AT_FIRST);
-    if (!candidates.count)
-        return false;
 
-    *found = candidates.items[0];
-    return true;
+    return candidates.count ? candidates.items[0] : (struct candidate){0};
 }
 
 bool search_finds(struct process *process, const struct object *requester, const char *name)
 {
-    return process_loaded(process, name) || search(process, requester, name, STOP_AT_FIRST).count;
+    return process_loaded(process, name) || search_first(process, requester, name).binary;
 }
 
 const char *search_newest_soname(struct process *process, const struct object *caller, const char *stem)
