@@ -45,6 +45,19 @@ def test_a_driver_off_the_path_gets_a_checked_fix(stack):
     assert stack.judge("check").exits(0).status("smoke-cudnn") == "passed"
 
 
+def test_a_stale_cache_entry_hides_the_driver(stack):
+    stack.library("/first/libcuda.so.1")
+    stack.simulated_driver(directory="/usr/local/nvidia/lib64")
+    stack.ldconfig("/first", "/usr/local/nvidia/lib64")
+    stack.path("/first/libcuda.so.1").unlink()
+    stack.compile("/open", '#include <dlfcn.h>\nint main(void) { return !dlopen("libcuda.so.1", RTLD_NOW); }')
+    assert stack.run("/open").code == 1
+
+    stack.apply_fix(stack.judge("check").exits(90, "driver-off-path").finding("driver-off-path"))
+    stack.really_runs("/open")
+    stack.judge("check").exits(0)
+
+
 @pytest.mark.parametrize(
     ("variables", "code", "finding"),
     [

@@ -114,17 +114,16 @@ static bool host_directory_is_first(const struct process *process, const struct 
 static void find_loaded(struct process *process, struct driver_files *files)
 {
     const struct object *linked = process_loaded(process, driver_soname);
-    candidate_vec copies = search_all(process, driver_requester(process), driver_soname);
-
-    if (linked)
-        files->loaded = describe(process->image, linked->file);
-    else if (copies.count)
-        files->loaded = describe(process->image, copies.items[0]);
-    else
+    const struct object *requester = driver_requester(process);
+    struct candidate file = linked ? linked->file : search_first(process, requester, driver_soname);
+    if (!file.binary)
         return;
 
+    files->loaded = describe(process->image, file);
+
+    candidate_vec copies = search_all(process, requester, driver_soname);
     vec_each (copy, &copies)
-        if (files->shadowed.kind != DRIVER_REAL && copy->binary != files->loaded.file.binary)
+        if (files->shadowed.kind != DRIVER_REAL && copy->binary != file.binary)
             files->shadowed = describe(process->image, *copy);
 }
 
