@@ -101,13 +101,10 @@ static bool job_calls_rnn(const struct model *model)
 static string_vec names_to_try(const struct model *model, const struct object *opener,
                                const struct part *part)
 {
+    if (model->major == CUDNN_8)
+        return words_of(part_soname(model, part));
+
     string_vec names = {0};
-
-    if (model->major == CUDNN_8) {
-        vec_push(&names, part_soname(model, part));
-        return names;
-    }
-
     struct version version = version_of_object(model, opener);
     for (size_t parts = version.count; parts > 1; parts--)
         vec_push(&names, part_file(part, text_format(".%s", version_text(version_cut(version, parts)))));
@@ -157,26 +154,17 @@ static void open_part(const struct model *model, const struct part *part)
         process_open_optional(process, opener, name, "cuDNN runs without that engine");
 }
 
-static void open_first_parts(const struct model *model)
+enum order { FORWARDS, BACKWARDS };
+
+static void open_parts(const struct model *model, enum order order)
 {
     open_part(model, &model->parts[0]);
     if (model->caller.opens_cnn_infer && model->major == CUDNN_8)
         (void)process_open(model->process, model->caller.opens_cnn_infer, "libcudnn_cnn_infer.so.8",
                            OPEN_LAZY | OPEN_OR_UNDO);
-}
 
-static void open_forwards(const struct model *model)
-{
-    open_first_parts(model);
     for (size_t i = 1; i < model->part_count; i++)
-        open_part(model, &model->parts[i]);
-}
-
-static void open_backwards(const struct model *model)
-{
-    open_first_parts(model);
-    for (size_t i = model->part_count - 1; i > 0; i--)
-        open_part(model, &model->parts[i]);
+        open_part(model, &model->parts[order == FORWARDS ? i : model->part_count - i]);
 }
 
 static struct cudnn_loading loaded_parts(const struct model *model)
@@ -220,7 +208,7 @@ static const char *fault_in_other_order(const struct model *model)
 {
     struct checkpoint start = process_checkpoint(model->process);
 
-    open_backwards(model);
+    open_parts(model, BACKWARDS);
     const char *fault = describe_fault(model, start);
     process_rewind(model->process, start);
     return fault;
@@ -303,13 +291,13 @@ struct cudnn_loading cudnn_open_parts(struct process *process, const object_vec 
 
     const char *in_other_order = fault_of_files_in_other_order(&model);
     struct checkpoint start = process_checkpoint(process);
-    open_forwards(&model);
+    open_parts(&model, FORWARDS);
     struct cudnn_loading loading = loaded_parts(&model);
 
     if (loading.is_mixed && !in_other_order) {
         process_rewind(process, start);
         loading.other_order_is_sound = !fault_in_other_order(&model);
-        open_forwards(&model);
+        open_parts(&model, FORWARDS);
     }
 
     if (!process_failure_since(process, start) && !loading.is_mixed) {
