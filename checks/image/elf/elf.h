@@ -139,7 +139,8 @@ struct import_batch {
 bool elf_next_imports(const struct elf *elf, uint64_t *cursor, struct import_batch *batch);
 /* Takes out of BATCH what ELF defines. */
 void elf_remove_defined(const struct elf *elf, struct import_batch *batch);
-bool elf_imports_prefix(const struct elf *elf, const char *prefix);
+/* Whether an import starts with one of the space-separated words of LIST. */
+bool elf_imports_prefix(const struct elf *elf, const char *list);
 
 enum elf_binding { BOUND_NEVER, BOUND_AT_CALL, BOUND_AT_LOAD };
 

@@ -317,13 +317,15 @@ bool elf_next_imports(const struct elf *elf, uint64_t *cursor, struct import_bat
     return batch->count > 0;
 }
 
-bool elf_imports_prefix(const struct elf *elf, const char *prefix)
+bool elf_imports_prefix(const struct elf *elf, const char *list)
 {
+    string_vec prefixes = text_words(list, " ");
     struct elf_import import;
 
     for (uint64_t cursor = 0; next_import(elf, &cursor, &import);)
-        if (text_starts_with(import.query.name, prefix))
-            return true;
+        vec_each (prefix, &prefixes)
+            if (text_starts_with(import.query.name, *prefix))
+                return true;
     return false;
 }
 

@@ -71,16 +71,6 @@ static const char *part_soname(const struct model *model, const struct part *par
     return part_file(part, text_format(".%u", model->major));
 }
 
-static bool imports_rnn_calls(const struct elf *elf)
-{
-    static const char *const prefixes[] = {"cudnnAdv", "cudnnRNN", "cudnnMultiHeadAttn", "cudnnCTCLoss"};
-
-    array_each (prefix, prefixes)
-        if (elf_imports_prefix(elf, *prefix))
-            return true;
-    return false;
-}
-
 static bool job_calls_rnn(const struct model *model)
 {
     if (model->caller.imports_everything)
@@ -91,7 +81,7 @@ static bool job_calls_rnn(const struct model *model)
         bool is_a_user = !nvidia_library_of(object_soname(*object)) &&
                          strings_contain(&elf->needed, model->dispatcher->name);
 
-        if (is_a_user && imports_rnn_calls(elf))
+        if (is_a_user && elf_imports_prefix(elf, "cudnnAdv cudnnRNN cudnnMultiHeadAttn cudnnCTCLoss"))
             return true;
     }
     return false;

@@ -23,8 +23,8 @@ static bool is_stub(const struct elf *elf)
 {
     static const uint64_t max_stub_size = 160 * KIB;
 
-    return elf->bytes.size < max_stub_size && elf->needed.count <= 1 && !elf_imports_prefix(elf, "ioctl") &&
-           !elf_imports_prefix(elf, "dlopen");
+    return elf->bytes.size < max_stub_size && elf->needed.count <= 1 &&
+           !elf_imports_prefix(elf, "ioctl dlopen");
 }
 
 static enum driver_file_kind kind_of(struct candidate file)
