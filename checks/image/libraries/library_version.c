@@ -7,28 +7,20 @@ enum { RUNTIME_VERSION_PARTS = 2, FULL_VERSION_PARTS = 3 };
 
 static const struct found_version unknown = {0};
 
-static struct found_version from_file_name(struct image *image, const char *path)
+static struct found_version from_file_name(const char *real_path)
 {
-    const char *real_path = file_real_path(&image->root, path);
-    if (!real_path)
-        return unknown;
-
     struct version version = soname_version(path_name(real_path));
     if (version.count < FULL_VERSION_PARTS)
         return unknown;
     return (struct found_version){.number = version, .source = "file name"};
 }
 
-static struct found_version from_neighbour(struct image *image, const char *path, const char *soname)
+static struct found_version from_neighbour(struct image *image, const char *real_path, const char *soname)
 {
     const char *stem = soname_stem(soname);
     const char *major = text_until(text_after(soname, ".so."), ".");
     const char *neighbour = library_shipped_with(stem, major);
     if (!neighbour || !major || text_equal(stem, neighbour))
-        return unknown;
-
-    const char *real_path = file_real_path(&image->root, path);
-    if (!real_path)
         return unknown;
 
     /* A directory may hold two releases, so the name is as full as this file's own. */
@@ -71,11 +63,12 @@ static struct found_version from_best_source(struct image *image, const struct b
                                              const char *path, const char *soname)
 {
     struct found_version found = version_from_contents(binary->elf, soname_stem(soname));
+    const char *real_path = text_or(file_real_path(&image->root, path), path);
 
     if (!found.source)
-        found = from_neighbour(image, path, soname);
+        found = from_neighbour(image, real_path, soname);
     if (!found.source)
-        found = from_file_name(image, path);
+        found = from_file_name(real_path);
     if (!found.source)
         found = from_wheel_record(image, path, soname);
     if (!found.source)
