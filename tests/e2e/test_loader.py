@@ -95,6 +95,13 @@ def test_origin_and_other_tokens(image):
         loads(image, folder, "LD_LIBRARY_PATH")
 
 
+@pytest.mark.parametrize("folder", ["/$ORIGINAL", "/$LIB_1", "/${LIB", "/${OTHER}", "/a$"])
+def test_what_is_no_token_stays(image, folder):
+    copies(image, folder)
+    image.program(f"{folder}/{NAME}", runpath=folder)
+    loads(image, folder, "RUNPATH of train")
+
+
 def test_platform_token_and_hwcaps(image):
     copies(image, "/opt/x86_64", "/opt/haswell", STACK, f"{STACK}/glibc-hwcaps/x86-64-v2")
     image.program(f"{STACK}/{NAME}", rpath="/opt/$PLATFORM")
