@@ -14,7 +14,6 @@
 #include "base/path.h"
 
 #include <ctype.h>
-#include <elf.h>
 
 struct source {
     enum route route;
