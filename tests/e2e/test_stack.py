@@ -371,6 +371,27 @@ def test_a_python_with_no_framework_after_the_job_is_not_the_job(job, last_step)
     job.judge().exits(81, "library-missing")
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "{train} & exec {helper}",
+        "{train} || {helper}",
+        "python /app/start.py; {helper}",
+        'if [ "$(date)" = x ]; then {helper}; else {train}; fi',
+        "PYTHONPATH=/tools {helper}; {train}",
+    ],
+)
+def test_a_python_with_no_framework_beside_the_job_changes_no_verdict(job, script):
+    job.script("import torch")
+    job.image.write("/app/start.py", f"import subprocess\nsubprocess.run(['python', '{SCRIPT}'])\n")
+    job.image.write("/app/notify.py", "import json\n")
+    job.command = ["sh", "-c", script.format(train=f"python {SCRIPT}", helper="/usr/bin/python3 /app/notify.py")]
+    job.judge(PIN).exits(0)
+
+    delete_runtime(job)
+    job.judge().exits(81, "library-missing")
+
+
 def test_a_rehearsal_before_the_script_has_made_the_jobs_directory(job):
     job.script("import torch")
     job.command = ["sh", "-c", f"mkdir /tmp/work; cd /tmp/work; exec python {SCRIPT}"]

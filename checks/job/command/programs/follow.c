@@ -126,6 +126,18 @@ static const char *python_reason(const struct shell *shell)
     return "the command itself";
 }
 
+/* Only a script has several programs to choose from. */
+static enum precedence precedence_of_python(const struct shell *shell, const char *python)
+{
+    static const char *const packages[] = {"torch", "nvidia", "jax",       "tensorflow",  "onnxruntime",
+                                           "cupy",  "paddle", "tensorrt*", "ctranslate2", "numba"};
+
+    array_each (package, packages)
+        if (!shell->indirect_through || python_files(shell, python, *package).count)
+            return PRECEDENCE_PROGRAM;
+    return PRECEDENCE_HELPER;
+}
+
 /* WORDS start with the launcher's name. */
 static enum truth start_launcher(struct shell *shell, struct job job, const struct launcher *launcher,
                                  string_vec words)
@@ -162,7 +174,7 @@ static enum truth start_python(struct shell *shell, struct job job, const char *
         return start_launcher(shell, job, launcher, words);
     if (tool && tool->kind == TOOL_INSTALLER)
         return start_tool(shell, job, tool, words);
-    return start_job(shell, job, PRECEDENCE_PROGRAM);
+    return start_job(shell, job, precedence_of_python(shell, path));
 }
 
 /* Other files. */

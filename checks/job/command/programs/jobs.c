@@ -16,6 +16,15 @@ bool program_links_cuda(const struct shell *shell, const char *path)
     return false;
 }
 
+string_vec python_files(const struct shell *shell, const char *python, const char *pattern)
+{
+    const char *prefix = path_directory(path_directory(python));
+    const char *in_site = text_format("lib/python3*/*-packages/%s", pattern);
+
+    return words_concat(file_glob(shell_root(shell), prefix, in_site),
+                        file_glob(shell_root(shell), path_join(prefix, "local"), in_site));
+}
+
 /* What the script has written is not what the image holds. */
 static void forget_written_files(const struct shell *shell, struct job *job)
 {

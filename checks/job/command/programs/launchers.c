@@ -233,16 +233,6 @@ static void make_settings(struct shell *shell, const struct launcher *launcher,
     }
 }
 
-/* The paths that match PATTERN in the interpreter's own site-packages. */
-static string_vec python_files(const struct shell *shell, const char *python, const char *pattern)
-{
-    const char *prefix = path_directory(path_directory(python));
-    const char *in_site = text_format("lib/python3*/*-packages/%s", pattern);
-
-    return words_concat(file_glob(shell_root(shell), prefix, in_site),
-                        file_glob(shell_root(shell), path_join(prefix, "local"), in_site));
-}
-
 static bool release_refuses(const struct shell *shell, const struct memory_option *option, const char *python)
 {
     string_vec records = python_files(shell, python, text_format("%s-*.dist-info", option->package));

@@ -54,6 +54,8 @@ void job_offer_unknown(struct shell *shell, enum precedence precedence, const ch
 const struct job *jobs_join(const struct shell *shell, const struct job *a, const struct job *b);
 
 bool program_links_cuda(const struct shell *shell, const char *path);
+/* The paths that match PATTERN in the interpreter's own site-packages. */
+string_vec python_files(const struct shell *shell, const char *python, const char *pattern);
 
 /* arguments.c: tells another program's options from the command that follows them. */
 
