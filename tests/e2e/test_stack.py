@@ -392,6 +392,18 @@ def test_a_python_with_no_framework_beside_the_job_changes_no_verdict(job, scrip
     job.judge().exits(81, "library-missing")
 
 
+@pytest.mark.parametrize(("first", "second", "code"), [("-E", "-E", 0), ("-E", "-u", 81)])
+def test_the_options_that_both_branches_give_python_hold(job, first, second, code):
+    job.script("import torch")
+    job.image.write("/app/serve.py", "import torch\n")
+    job.image.write("/old/torch/__init__.py", "")
+    job.image.write("/old/torch/version.py", "__version__ = '2.0.0'\ncuda = None\n")
+    job.image.env["PYTHONPATH"] = "/old"
+    script = f'if [ "$(date)" = x ]; then python {first} {SCRIPT}; else python {second} /app/serve.py; fi'
+    job.command = ["sh", "-c", script]
+    assert job.judge().code == code
+
+
 def test_a_rehearsal_before_the_script_has_made_the_jobs_directory(job):
     job.script("import torch")
     job.command = ["sh", "-c", f"mkdir /tmp/work; cd /tmp/work; exec python {SCRIPT}"]

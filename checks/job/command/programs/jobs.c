@@ -140,12 +140,15 @@ static struct python_code own_code_of(const struct job *job)
 
 static void join_code(struct job *job, const struct job *other)
 {
+    if (!text_equal(job->python_runs.flags, other->python_runs.flags))
+        job->python_runs.flags = NULL;
     if (text_equal(job->python_runs.text, other->python_runs.text) &&
         text_equal(job->python_launches.text, other->python_launches.text))
         return;
 
-    bool is_same = text_equal(own_code_of(job).text, own_code_of(other).text);
-    job->python_runs = is_same ? own_code_of(job) : (struct python_code){0};
+    struct python_code own = own_code_of(job);
+    bool is_same = text_equal(own.text, own_code_of(other).text);
+    job->python_runs = is_same ? own : (struct python_code){.flags = own.flags};
     job->python_launches = (struct python_code){0};
 }
 
