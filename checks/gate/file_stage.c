@@ -57,7 +57,7 @@ static void read_device_code(struct gate *gate)
 /* In `./train; python notify.py`, the job is the program that uses the GPU. */
 static void pass_over_last_step(struct gate *gate)
 {
-    if (!stack_is_unused_by_job(&gate->stack))
+    if (gate->command.unknown_program || !stack_is_unused_by_job(&gate->stack))
         return;
 
     for (const struct command *earlier = gate->command.earlier; earlier; earlier = earlier->earlier) {

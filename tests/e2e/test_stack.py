@@ -493,3 +493,9 @@ def test_a_job_whose_program_is_computed_is_warned_of(job):
 
     delete_runtime(job)
     job.judge(PIN).exits(0, "command-unclear", "library-missing")
+
+
+def test_an_earlier_step_does_not_stand_in_for_a_program_that_is_computed(job):
+    job.script("import torch")
+    job.command = ["sh", "-c", f'PATH=/usr/bin; {VENV}/bin/python {SCRIPT}; "$(date)" --serve']
+    assert "command-unclear" in job.judge(PIN).ids
