@@ -86,6 +86,12 @@ def test_plain_tensorflow_beside_pytorch_may_be_meant_for_the_cpu(both, source):
     judge(both, source).exits(81, "library-missing")
 
 
+def test_a_pin_only_warns_of_a_tensorflow_that_may_be_meant_for_the_cpu(both):
+    tensorflow(both)
+    source = "import subprocess, tensorflow\nsubprocess.run(['python', '-m', 'trainer'])"
+    judge(both, source, "cuda=12.4").exits(0, "library-missing", "version-mismatch")
+
+
 def test_a_try_round_one_framework_does_not_excuse_another(both):
     tensorflow(both)
     both.write(f"{SITE}/nvidia_cuda_nvcc_cu12-12.9.dist-info/METADATA", "")

@@ -18,8 +18,12 @@ static void judge_pinned_library(struct scope scope, const struct pin *pin, cons
 {
     const struct constraint *constraint = &pin->expected.constraint;
     struct finding *finding;
-    scope = scope_with_standing(scope_with_doubts(scope, &workload->doubts), STANDING_PROVEN);
+    scope = scope_with_doubts(scope, &workload->doubts);
     scope.workload = workload->name;
+
+    /* The pin says that the job uses a library which only a workload outside the stack has. */
+    if (!workload->is_in_stack)
+        scope = scope_with_standing(scope, STANDING_PROVEN);
 
     const char *title = library->kind->title;
     if (!is_decidable(constraint, library->version.number)) {
