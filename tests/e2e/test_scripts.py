@@ -353,6 +353,13 @@ def test_which_program_is_the_job(app, text, job):
     assert reading(app, "sh", "-c", text)["program"] == job
 
 
+@pytest.mark.parametrize(("library", "job"), [("libnvcuvid.so.1", "/usr/bin/tool"), ("libnvme.so.1", "/app/helper")])
+def test_a_system_program_is_the_job_if_it_links_any_of_the_drivers_libraries(app, library, job):
+    app.library(f"/opt/{library}")
+    app.program(f"/opt/{library}", inside="/usr/bin/tool")
+    assert reading(app, "sh", "-c", "/app/helper; /usr/bin/tool")["program"] == job
+
+
 def test_the_given_arguments_are_the_job_whatever_follows(app):
     add_script(app, '"$@"\n/app/helper')
     job = reading(app, *JOB)

@@ -10,8 +10,7 @@ bool program_links_cuda(const struct shell *shell, const char *path)
         return false;
 
     vec_each (needed, &binary->elf->needed)
-        if (nvidia_library_of(*needed) || nvidia_also_ships(*needed) ||
-            text_starts_with(*needed, "libcuda.so"))
+        if (nvidia_library_of(*needed) || nvidia_also_ships(*needed) || library_comes_from_host(*needed))
             return true;
     return false;
 }
