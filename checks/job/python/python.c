@@ -169,8 +169,10 @@ string_vec python_glob(const struct python *python, const char *pattern)
     sys_path_entry_vec holders = sys_path_entries_with(&python->sys_path, text_until(pattern, "/."));
     string_vec all = {0};
 
-    vec_each (entry, &holders)
-        all = words_concat(all, file_glob(&python->image->root, (*entry)->directory, pattern));
+    vec_each (entry, &holders) {
+        string_vec matches = file_glob(&python->image->root, (*entry)->directory, pattern);
+        vec_append(&all, &matches);
+    }
     return all;
 }
 
