@@ -68,6 +68,8 @@ const struct known_package *known_package_named(const char *name)
     return NULL;
 }
 
+const char gpu_packages[] = "torch nvidia jax tensorflow onnxruntime cupy paddle tensorrt* ctranslate2 numba";
+
 bool package_serves_other_code(const char *name)
 {
     return text_is_one_of(name, launchers_and_servers);

@@ -29,6 +29,9 @@ extern const known_package_vec known_packages;
 /* NULL if NAME has no row. */
 const struct known_package *known_package_named(const char *name);
 
+/* Patterns for the packages of which an interpreter that serves GPU jobs has at least one. */
+extern const char gpu_packages[];
+
 /* Whether the package NAME is a launcher or a server, whose code is not the job's own even where the command
  * starts it. */
 bool package_serves_other_code(const char *name);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/quantity.h"
+#include "known/packages.h"
 
 #include <fnmatch.h>
 
@@ -129,10 +130,8 @@ static const char *python_reason(const struct shell *shell)
 /* Only a script has several programs to choose from. */
 static enum precedence precedence_of_python(const struct shell *shell, const char *python)
 {
-    static const char *const packages[] = {"torch", "nvidia", "jax",       "tensorflow",  "onnxruntime",
-                                           "cupy",  "paddle", "tensorrt*", "ctranslate2", "numba"};
-
-    array_each (package, packages)
+    string_vec packages = text_words(gpu_packages, " ");
+    vec_each (package, &packages)
         if (!shell->indirect_through || python_files(shell, python, *package).count)
             return PRECEDENCE_PROGRAM;
     return PRECEDENCE_HELPER;
