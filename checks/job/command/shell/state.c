@@ -232,6 +232,10 @@ enum truth shell_print_unknown(struct shell *shell)
 
 void shell_print(struct shell *shell, const char *text)
 {
+    /* What is unknown may be no line at all. */
+    if (text_equal(text, UNKNOWN "\n"))
+        text = UNKNOWN;
+
     const char *output = text_or(shell->result.output, "");
     bool adds_nothing = text_equal(text, UNKNOWN) && text_ends_with(output, UNKNOWN);
 
