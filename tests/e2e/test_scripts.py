@@ -139,6 +139,7 @@ LINK = "ln -sf /opt/good/libcudart.so.12 /opt/bad/"
         f"sh <<EOF\n{LINK}\nEOF",
         f"bash -e -s -- a <<'EOF'\n{LINK}\nEOF",
         f"bash <<< '{LINK}'",
+        f"f() {{ {LINK}; }}; declare -fx f; bash -c f",
         f"chroot / sh <<EOF\n{LINK}\nEOF",
         f"chroot / sh -c '{LINK}'",
         f'if [ "$(echo a | cat)" = b ]; then f() {{ :; }}; else f() {{ {LINK}; }}; fi; f',

@@ -97,12 +97,12 @@ static enum truth run_declaration(struct shell *shell, const char *command, word
     const char *letters = buffer_text(&options);
     if (text_is_one_of(command, "declare typeset") || strpbrk(letters, "naA"))
         shell_need_bash(shell, command);
-    if (!assignments.count || strpbrk(letters, is_export ? "p" : "pfF"))
+    if (!assignments.count || strpbrk(letters, strchr(letters, 'x') ? "p" : "pfF"))
         return shell_print_unknown(shell);
 
     int depth = shell->around.function_depth;
-    bool is_local = depth && text_is_one_of(command, "local declare typeset") && !strchr(letters, 'g');
-    const char *understood = strchr(letters, 'x') ? "-agrx" : "-aAgilru";
+    bool is_local = depth && text_is_one_of(command, "local declare typeset") && !strpbrk(letters, "fg");
+    const char *understood = strchr(letters, 'x') ? "-afgrx" : "-aAgilru";
     if (!text_consists_of(letters, is_export ? "-fnx" : understood) ||
         (text_equal(command, "local") && !is_local))
         return shell_lose_track(shell, "this use of `%s` is not followed", command);
