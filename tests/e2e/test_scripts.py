@@ -139,6 +139,8 @@ LINK = "ln -sf /opt/good/libcudart.so.12 /opt/bad/"
         f"sh <<EOF\n{LINK}\nEOF",
         f"bash -e -s -- a <<'EOF'\n{LINK}\nEOF",
         f"bash <<< '{LINK}'",
+        f"[[ $({LINK} 2>&1) =~ denied ]] && exit 1",
+        f"[[ $RANDOM -lt $({LINK}; echo 0) ]]",
         f"f() {{ {LINK}; }}; declare -fx f; bash -c f",
         f"chroot / sh <<EOF\n{LINK}\nEOF",
         f"chroot / sh -c '{LINK}'",

@@ -56,12 +56,14 @@ static enum truth test_unary(const struct shell *shell, const char *operation, c
 static enum truth compare_numbers(struct shell *shell, struct condition condition)
 {
     int64_t numbers[2];
+    bool are_known = true;
     for (size_t i = 0; i < 2; i++) {
         const char *text = operand_at(shell, condition, 2 * i);
-        if (!value_to_integer(condition.words ? arithmetic_value(shell, *text ? text : "0") : text,
-                              &numbers[i]))
-            return MAYBE;
+        are_known &= value_to_integer(condition.words ? arithmetic_value(shell, *text ? text : "0") : text,
+                                      &numbers[i]);
     }
+    if (!are_known)
+        return MAYBE;
 
     const char *operation = condition.tokens.items[1];
     if (numbers[0] == numbers[1])
@@ -125,7 +127,13 @@ static enum truth decide(struct shell *shell, struct condition condition)
         return truth_not(decide(shell, part_of(condition, 1, count)));
     if (text_equal(tokens[0], "(") && text_equal(tokens[count - 1], ")"))
         return decide(shell, part_of(condition, 1, count - 1));
-    return count == 2 ? test_unary(shell, tokens[0], operand_at(shell, condition, 1)) : MAYBE;
+    if (count == 2)
+        return test_unary(shell, tokens[0], operand_at(shell, condition, 1));
+
+    /* The operands of =~ and the like may still run commands. */
+    for (size_t i = 0; i < count; i++)
+        (void)operand_at(shell, condition, i);
+    return MAYBE;
 }
 
 enum truth condition_test(struct shell *shell, string_vec operands)
