@@ -111,6 +111,7 @@ def test_a_strong_sign_excuses_a_fault_whatever_is_pinned(app, line, reason):
         "for n in $(echo 1 2 3 | cat); do LD_LIBRARY_PATH=${a:-/opt/bad}; a=$b; b=/opt/good; done",
         'd=$(echo a/opt/good | cat); [ "${#d}" = 1 ] || LD_LIBRARY_PATH=/opt/good',
         "dircolors --none 2>/dev/null || LD_LIBRARY_PATH=/opt/good",
+        "printf -v 'd[0]' %s /opt/good; LD_LIBRARY_PATH=${d[0]:-/opt/bad}",
         '[ -n "$(ibstat 2>/dev/null)" ] || LD_LIBRARY_PATH=/opt/good',
         '[ -n "$(cat /dev/null; cat /dev/null)" ] || LD_LIBRARY_PATH=/opt/good',
         '[ -n "$(echo -ne ""; cat /dev/null)" ] || LD_LIBRARY_PATH=/opt/good',

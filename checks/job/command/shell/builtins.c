@@ -79,8 +79,8 @@ static enum truth run_read(struct shell *shell, string_vec words)
     string_vec names = words_concat(words_of(text_equal(words.items[0], "read") ? "REPLY" : "MAPFILE"),
                                     words_from(words, 1));
     vec_each (name, &names)
-        if (is_name(*name))
-            shell_set(shell, *name, UNKNOWN);
+        if (is_name(text_until(*name, "[")))
+            shell_set(shell, text_until(*name, "["), UNKNOWN);
     return MAYBE;
 }
 
