@@ -1,5 +1,5 @@
 /* Compound commands: lists, branches, loops, subshells and redirections. */
-#include "job/command/shell/shell.h"
+#include "job/command/programs/programs.h"
 
 #include "base/path.h"
 
@@ -375,6 +375,10 @@ static void run_error_trap(struct shell *shell, struct variable trap)
     trapped->around.endings = arena_new(struct endings);
     variables_put(&trapped->variables, ERROR_TRAP, (struct variable){0});
     (void)script_run_text(trapped, trap.text);
+
+    const struct job *job = trapped->around.endings->normal.result.job;
+    if (job && job != shell->result.job && job->process->around.is_after_exec && !job->is_everyday)
+        shell_add_sign(shell, SIGN_STRONG, "if this fails, a trap starts another job");
 
     variables_put(&trapped->variables, ERROR_TRAP, trap);
     trapped->result = shell->result;
