@@ -216,6 +216,7 @@ def test_a_sign_is_not_told_of_if_nothing_is_wrong(app):
         ("yum update -y", "strong"),
         ('export LD_PRELOAD="$(hostname)"', "weak"),
         ("apt-get -q install libcudnn9", "strong"),
+        ("apt-get -V install libcudnn9", "strong"),
         ('[ "$(hostname)" ] && PATH=/more:$PATH', "strong"),
         ('[ "$(hostname)" ] && exec /app/helper', "strong"),
         ('cd "$(hostname)"; export LD_LIBRARY_PATH=lib', "strong"),

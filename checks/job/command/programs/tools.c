@@ -169,7 +169,8 @@ static bool is_query(const struct tool *tool, string_vec words)
     /* As in `uv pip list` and `conda env list`. */
     string_vec operands = operands_of(words);
     const char *verb = word_at(operands, text_is_one_of(word_at(operands, 0), "pip env"));
-    return is_listed(verb, tool->queries) || is_listed(word_at(words, 1), tool->queries);
+    return (is_listed(verb, tool->queries) || is_listed(word_at(words, 1), tool->queries)) &&
+           !strings_contain(&words, "install");
 }
 
 static void apply_row(struct shell *shell, const struct tool *tool, string_vec words)
