@@ -209,6 +209,7 @@ def test_a_sign_is_not_told_of_if_nothing_is_wrong(app):
         ("/app/helper install kernel; /app/helper pip", ""),
         ("/app/helper install --prefix /opt/conda", ""),
         ("/app/helper sh -c 'pip install torch'", "strong"),
+        ("/app/helper run -- sh -c 'pip install torch'", "strong"),
         ("/app/helper --message 'try pip install torch'", ""),
         ("pip -q list; uv pip list; conda env list; apt-get -qq update; dpkg -l a; rpm -q a; uv -V", ""),
         ("pip -q uninstall -y torch", "strong"),

@@ -30,8 +30,10 @@ static enum truth run_unseen(struct shell *shell)
  * `chroot / sh` does. */
 static void note_possible_commands(struct shell *shell, string_vec words)
 {
-    struct arguments arguments = arguments_scan(words);
-    const char *text = text_or(arguments_get(&arguments, "-c -lc -ec"), shell->around.input);
+    const char *text = shell->around.input;
+    for (size_t i = 1; i < words.count; i++)
+        if (text_is_one_of(words.items[i - 1], "-c -lc -ec"))
+            text = words.items[i];
     words = words_concat(words, text_words(text, " \t\n;&"));
     shell_note_library_names(shell, words);
 
