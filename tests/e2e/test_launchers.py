@@ -194,6 +194,11 @@ def test_a_ray_job_may_install_its_own_packages(app, options, signs):
     assert reading(app, "ray", "job", "submit", *options.split(), "--", "python", "t.py")["signs"] == signs
 
 
+@pytest.mark.parametrize(("verb", "job"), [("submit", "ray"), ("stop", TRAIN), ("list", TRAIN)])
+def test_only_a_submission_makes_rays_client_the_job(app, verb, job):
+    assert reading(app, "sh", "-c", f"ray job {verb}; exec {TRAIN}")["words"][0] == job
+
+
 def test_deepspeed_overrides_the_visible_gpus(four_gpus):
     check(four_gpus, "CUDA_VISIBLE_DEVICES=0 deepspeed --num_gpus 4 t.py").exits(0)
 

@@ -143,11 +143,12 @@ static enum precedence precedence_of_python(const struct shell *shell, const cha
 static enum truth start_launcher(struct shell *shell, struct job job, const struct launcher *launcher,
                                  string_vec words)
 {
-    bool leaves_a_daemon = launcher->model == LAUNCHER_RAY && text_equal(word_at(words, 1), "start") &&
-                           !strings_contain(&words, "--block");
+    /* As `ray start` and `ray job stop` are. */
+    bool is_helper = launcher->model == LAUNCHER_RAY && !strings_contain(&words, "submit") &&
+                     !strings_contain(&words, "--block");
     string_vec other_program = launcher_read(shell, launcher, words, &job);
     if (!other_program.count)
-        return start_job(shell, job, leaves_a_daemon ? PRECEDENCE_HELPER : PRECEDENCE_CHOSEN);
+        return start_job(shell, job, is_helper ? PRECEDENCE_HELPER : PRECEDENCE_CHOSEN);
 
     shell->around.is_chosen = true;
     shell->around.script = NULL;
