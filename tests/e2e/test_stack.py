@@ -53,6 +53,8 @@ def move_runtime(job):
         "import subprocess\nsubprocess.run(['env'])\nprint('pip install torch')\nimport torch",
         "import subprocess\nsubprocess.run(['env'])\nhint = 'Try: pip install torch'\nimport torch",
         "hint = 'pip install torch'\nimport torch",
+        "import os; os.system('env'); print('pip install torch'); import torch",
+        "import subprocess, sys\nif subprocess.call(['env']): sys.exit('pip install torch')\nimport torch",
         "import logging, subprocess\nsubprocess.run(['env'])\nlogging.getLogger().info('pip install x')\nimport torch",
         "print({'PYTHONPATH': None})\nimport torch",
         "import subprocess\nsubprocess.run(['env'])\nhint = ('To mend it, run: ' 'pip install torch')\nimport torch",

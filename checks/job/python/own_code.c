@@ -306,7 +306,7 @@ static void follow_event(struct walk *walk, const struct own_file *file, const s
             vec_push(&imports->named_paths, event.name);
         break;
     case EVENT_INSTALL_COMMAND:
-        if (source->process_line)
+        if (source->starts_process)
             note_trait(walk, TRAIT_INSTALLS, place);
         else if (event.is_argument)
             walk->install_argument = text_or(walk->install_argument, place);

@@ -25,6 +25,7 @@ struct scanner {
     VEC(struct block) blocks;
 
     const struct statement *statement;
+    bool statement_starts_process;
     struct block block; /* that holds the statement */
     struct block ended; /* the outermost that has just ended, if any */
 };
@@ -202,7 +203,7 @@ static void scan_trait(struct scanner *scanner, const char *name)
         return;
 
     if (trait == TRAIT_STARTS_PROCESS)
-        scanner->source.process_line = scanner->statement->line;
+        scanner->source.starts_process = scanner->statement_starts_process = true;
     emit(scanner, (struct event){.kind = EVENT_TRAIT, .trait = trait});
 }
 
@@ -284,7 +285,7 @@ static size_t scan_reference(struct scanner *scanner, size_t index)
 
 static void scan_strings(struct scanner *scanner)
 {
-    bool starts_process = scanner->source.process_line == scanner->statement->line;
+    bool starts_process = scanner->statement_starts_process;
     string_vec libraries = libraries_named_in(scanner->statement);
     vec_each (library, &libraries)
         emit(scanner, (struct event){.kind = EVENT_LIBRARY_NAME, .name = *library});
@@ -314,6 +315,7 @@ static void scan_expressions(struct scanner *scanner)
     if (is_docstring)
         return;
 
+    scanner->statement_starts_process = false;
     for (size_t index = 0; index < statement->tokens.count; index++) {
         struct token token = statement_token(statement, index);
         bool is_attribute = index > 0 && has(scanner, index - 1, ".");

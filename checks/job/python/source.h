@@ -52,7 +52,7 @@ struct event {
 
 struct source {
     VEC(struct event) events;
-    int process_line;  /* the last that starts a process, or 0 */
+    bool starts_process;
     const char *error; /* why Python would refuse the file */
 };
 
