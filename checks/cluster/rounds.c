@@ -269,9 +269,13 @@ static const char *pin_failure(struct roster *roster, const node_vec *candidates
             "each node passes alone, and it takes three nodes to tell which of a pair is at fault");
 
     struct suspects suspects = suspects_new(nodes.count);
-    while (run_pairs(roster, &nodes, &suspects))
-        if (has_guilty_node(&nodes))
-            return "a node has found the cause in itself";
+    while (run_pairs(roster, &nodes, &suspects)) {
+        /* A node's own fault may not stop the job, and may not be the only one. The rest begin again. */
+        if (has_guilty_node(&nodes)) {
+            nodes = without_own_faults(&nodes);
+            suspects = suspects_new(nodes.count);
+        }
+    }
 
     blame_the_convicted(&nodes, &suspects);
     return text_or(failure_alone, describe_pairs(&nodes, &suspects));

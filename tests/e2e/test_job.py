@@ -209,3 +209,15 @@ def test_broken_peer_to_peer_blames_each_node_that_has_it(image):
 @pytest.mark.parametrize(("faulty", "codes"), [([1], (97, 101)), ([0, 1], (111, 111))])
 def test_a_librarys_failure_is_compared_with_the_other_nodes(pair, faulty, codes):
     exit_as(pair.run("--set", "smoke.cudnn=true", faults=dict.fromkeys(faulty, "cudnnCreate=1001")), *codes)
+
+
+@pytest.mark.parametrize(("policy", "first_code"), [("mode=enforce", 94), ("enforce=[10x]", 97)])
+def test_a_cause_that_one_node_finds_in_a_pair_hides_no_bad_node(image, policy, first_code):
+    """Node 0 is slow to fail, so that among all the nodes the crash of node 3 comes first."""
+    memlock = "1 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory"
+    faults = {0: f"link_0_0=sleep 400;network_gpu1={memlock};network=crash", 3: "network=crash"}
+    with cluster_of(image, 5) as cluster:
+        outcomes = exit_as(cluster.run("--set", policy, faults=faults), first_code, 97, 97, 102, 97)
+
+    outcomes[3].exits(102, "nccl-bad-node")
+    assert "nccl-memlock" in outcomes[0].ids
