@@ -203,7 +203,7 @@ static void scan_trait(struct scanner *scanner, const char *name)
         return;
 
     if (trait == TRAIT_STARTS_PROCESS)
-        scanner->source.starts_process = scanner->statement_starts_process = true;
+        scanner->statement_starts_process = true;
     emit(scanner, (struct event){.kind = EVENT_TRAIT, .trait = trait});
 }
 
@@ -330,6 +330,7 @@ static void scan_expressions(struct scanner *scanner)
             emit(scanner, (struct event){.kind = EVENT_PATH, .name = token_text(token)});
     }
     scan_strings(scanner);
+    scanner->source.starts_process |= scanner->statement_starts_process;
 }
 
 /* Blocks. */
