@@ -91,6 +91,7 @@ def test_an_options_value_is_not_the_job(app, wrapper, library_path):
         ("mpirun -novel 2", "weak", "the option -novel of `mpirun` is not known"),
         ("mpirun -np 1 /app/train :", "strong", "several programs"),
         ("mpirun --prepend-env LD_LIBRARY_PATH[:] /x", "strong", "LD_LIBRARY_PATH is computed"),
+        ("mpirun -x LD_LIBRARY_PATH=/a --prepend-env LD_LIBRARY_PATH[:] /x", "strong", "LD_LIBRARY_PATH is computed"),
         ("srun -n 1 /app/train : -n 2", "strong", "several programs"),
         ("srun --container-image=a", "strong", "LD_LIBRARY_PATH is computed"),
         ("srun --export=NONE", "strong", "LD_LIBRARY_PATH is computed"),

@@ -205,10 +205,10 @@ static string_vec enter(struct shell *shell, const struct wrapper *wrapper, cons
         (void)shell_lose_track(shell, "`%s` starts several programs", path_name(path));
     arguments_may_install(shell, &arguments, wrapper->installing_options);
     become_user(shell, wrapper, &arguments);
-    if (wrapper->hides_variables || arguments_get(&arguments, wrapper->hiding_options))
-        hide_variables(shell);
     vec_each (option, &arguments.options)
         apply_option(shell, wrapper, option);
+    if (wrapper->hides_variables || arguments_get(&arguments, wrapper->hiding_options))
+        hide_variables(shell);
 
     string_vec command = words_from(arguments.rest, wrapper->has_operand);
     while (wrapper->takes_assignments && command.count && strchr(command.items[0], '=')) {
