@@ -151,6 +151,8 @@ static void add_with_fallback(struct expander *expander, const struct part *part
         /* The operand may or may not be expanded, so whatever it would assign becomes unknown. */
         struct shell *other = shell_copy(shell);
         (void)expand_text(other, part->operand);
+        if (operation == '=' && is_name(part->name))
+            shell_set(other, part->name, UNKNOWN); /* `set -a` exports it. */
         shell_join(shell, other);
         add(expander, UNKNOWN, FROM_EXPANSION);
     } else if (operation == '+' || (operation == '-' && is_missing == YES)) {
@@ -234,6 +236,15 @@ static void add_word(struct expander *expander, const struct word *word, enum or
     }
 }
 
+/* bash also finds `~` in an argument that looks like an assignment, as in `env PYTHONPATH=~/lib`. */
+static void add_argument(struct expander *expander, const struct word *word)
+{
+    expander->is_assigned = expander->shell->is_bash && word->value;
+    if (expander->is_assigned)
+        add(expander, text_format("%s%s", word->variable, word->appends ? "+=" : "="), FROM_SCRIPT);
+    add_word(expander, expander->is_assigned ? word->value : word, FROM_SCRIPT);
+}
+
 bool has_braces(const struct shell *shell, const struct word *word)
 {
     const char *inside = NULL;
@@ -258,7 +269,7 @@ string_vec expand_words(struct shell *shell, word_vec words)
         else if ((*word)->literal && !strpbrk((*word)->literal, "*?[(~"))
             vec_push(&fields, (*word)->literal);
         else
-            add_word(&expander, *word, FROM_SCRIPT);
+            add_argument(&expander, *word);
 
         if (expander.field.exists)
             end_field(&expander);
