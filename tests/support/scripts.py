@@ -5,7 +5,7 @@
 
 import json
 import random
-import shutil
+import re
 import subprocess
 import sys
 import tempfile
@@ -22,7 +22,9 @@ PATHS = ["one", "one/two", "link", "file.txt", "empty.txt", "none", "..", "."]
 PATTERNS = ["*", "a*", "*b", "?", "[ab]*", "*.*", "*/", "/*", "*:", ".*", "*.", ":*", "a", "1", "[!a]", "x.y.z"]
 OPERATORS = ["+", "-", "*", "/", "%", "<", ">", "<=", ">=", "==", "!="]
 NUMBERS = ["1", "$#", "7", "THREE"]
-SHELLS_OWN = {"_", "SHLVL", "OLDPWD", "IFS"}
+PATH_READERS = ["cat", "ls", "ls -A", "readlink", "readlink -e", "readlink -m", "realpath", "realpath -m"]
+NESTING = Path(*"d" * 20)  # so that no run of `cd ..` leads a script out of the test's folder
+SHELLS_OWN = {"_", "SHLVL", "OLDPWD", "IFS", "OPTIND"}
 
 # It reports over descriptor 9, which no script touches.
 JOB = r"""
@@ -88,6 +90,13 @@ class Writer:
                 lambda: f'$( {self.simple(depth - 1)}; echo "${self.name()}")',
                 lambda: f"$(({self.pick(NUMBERS)} {self.pick(OPERATORS)} {self.pick(['2', '7', '(3 - 1)'])}))",
                 lambda: self.pick(["`pwd`", "$(cat file.txt)", "$(readlink -f link)", "$(echo a | tr a b)"]),
+                lambda: self.pick(["$(grep q file.txt)", "$(grep q file.txt; grep q file.txt)", "$(ibstat)"]),
+                lambda: f"$({self.pick(PATH_READERS)} {self.pick(PATHS)} 2>/dev/null)",
+                lambda: f"$({self.pick(['which', 'command -v', 'type'])} {self.pick(['nothing', 'cd', './none'])})",
+                lambda: f"$( {self.test()} && echo yes || echo {self.pick(TEXTS)})",
+                lambda: self.pick(
+                    ["$(cat none || echo b)", "$(echo a; exit 1; echo b)", "$(ls none 2>&1)", "$(pwd -P)"]
+                ),
                 lambda: self.pick(["$(realpath link)", "$(which cat)", "$(command -v cat)", "$(id -u)", "$(uname)"]),
             ]
         )
@@ -138,11 +147,18 @@ class Writer:
                 lambda: self.pick(["true", "false", "! true", "grep -q a file.txt", "grep -q q file.txt"]),
                 lambda: self.pick(["(: >/proc/none/x)", "true >/dev/null", "true <none", "true >/", "(return 0)"]),
                 lambda: self.pick(self.functions or [":"]),
+                lambda: f"{self.name()}={self.substitution(1)}",
+                lambda: f"{self.pick(['cd', 'ls', 'cat', 'test -L', 'test -r'])} {self.pick(PATHS)} >/dev/null",
+                lambda: self.pick(
+                    ["type nothing", "hash cat", "which nothing", "nothing", "false | true", "! echo | cat"]
+                ),
+                lambda: f"[ {self.pick(['', '-n', '-z', '!'])} {self.substitution(1)} ]",
             ],
             bash=[
                 lambda: f"[[ ${self.name()} {self.pick(['==', '!='])} {self.pick(PATTERNS)} ]]",
                 lambda: f"[[ -z ${{{self.name()}:-}} {self.pick(['&&', '||'])} ! -d {self.pick(PATHS)} ]]",
                 lambda: f"[[ ! ( -v {self.name()} || $# -lt 2 ) && -f {self.pick(PATHS)} || -n $B ]]",
+                lambda: f"[[ {self.piece(1)} {self.pick(['=~ ^a', '< b', '-eq 1', '== a || -L link'])} ]]",
                 lambda: f"(( $# {self.pick(['>', '=='])} 1 ))",
             ],
         )
@@ -163,6 +179,7 @@ class Writer:
                 lambda: f": {self.word(depth)}",
                 lambda: self.pick(["set -a", "set +a", "set -f", "set +e", "IFS=:", "IFS=': '", "unset IFS"]),
                 lambda: f"eval '{self.name()}=$B' {self.name()}=1",
+                lambda: self.pick(["touch none", "rmdir none", "ln -s one none", "echo a >none", "rm -f none"]),
                 lambda: self.pick(["cd - >/dev/null", "echo | read -r C", "unset C", self.unknown_change]),
             ],
             bash=[
@@ -234,6 +251,7 @@ class Writer:
             lambda: self.loop(f'U{depth}=; until [ -n "$U{depth}" ]; do U{depth}=1', depth),
             lambda: f"( {self.simple()}; {self.test()} ) || {self.simple()}",
             lambda: f"{{\n{self.block(depth)}\n}} 2>/dev/null",
+            lambda: self.loop(f"while read -r {self.name()}; do", depth) + self.pick([" <file.txt", " <empty.txt"]),
             lambda: self.function(depth),
         ]
         return self.pick(plain + compound, bash=arrays)
@@ -264,8 +282,8 @@ def really_run(command, root, variables):
     subprocess.run(
         redirected, cwd=root / "work", env=variables, input=b"", capture_output=True, timeout=20, check=False
     )
-    for folder in sorted(root.rglob("none"), reverse=True):
-        shutil.rmtree(folder)
+    top = root.parents[len(NESTING.parts) - 1]
+    subprocess.run(["find", top, "-name", "none", "-prune", "-exec", "rm", "-r", "{}", "+"], check=True)
 
     if not report.read_text():
         return None
@@ -307,6 +325,8 @@ def compare(seed, root):
         return "starts no job", None
     if job["lost_track"]:
         return "not followed", None
+    if any(re.match(r"(OLD)?PWD=.*/none", entry) for entry in job["environment"]):
+        return "enters a directory that it may have made", None
     if not agrees(job, *truth):
         return "disagrees", f"seed {seed}, {shell}:\n{script}\nreally: {truth}\nread as: {job}"
 
@@ -314,7 +334,8 @@ def compare(seed, root):
     return ("agrees in full" if is_exact else "agrees where known"), None
 
 
-def sweep(seeds, root):
+def sweep(seeds, folder):
+    root = folder / NESTING
     make_folder(root)
     results = [compare(seed, root) for seed in seeds]
     return Counter(outcome for outcome, _ in results), [text for _, text in results if text]
