@@ -3,6 +3,7 @@
 `python -m support.scripts FIRST COUNT` runs a range of seeds, and prints each disagreement.
 """
 
+import contextlib
 import json
 import random
 import re
@@ -279,9 +280,10 @@ def really_run(command, root, variables):
     """The job's directory, words and variables, or None if the script does not start it."""
     report = root / "report"
     redirected = ["/bin/sh", "-c", f'exec "$@" 9>{report}', "sh", *command]
-    subprocess.run(
-        redirected, cwd=root / "work", env=variables, input=b"", capture_output=True, timeout=20, check=False
-    )
+    with contextlib.suppress(subprocess.TimeoutExpired):  # A rare script loops for ever, and starts no job.
+        subprocess.run(
+            redirected, cwd=root / "work", env=variables, input=b"", capture_output=True, timeout=20, check=False
+        )
     top = root.parents[len(NESTING.parts) - 1]
     subprocess.run(["find", top, "-name", "none", "-prune", "-exec", "rm", "-r", "{}", "+"], check=True)
 
