@@ -26,6 +26,15 @@ def delete_runtime(job):
     job.image.path(RUNTIME).unlink()
 
 
+def assert_stopped_only_when_broken(job):
+    job.really_runs()
+    job.judge(PIN).exits(0)
+
+    delete_runtime(job)
+    job.really_fails("libcudart.so.12")
+    job.judge().exits(81, "library-missing")
+
+
 def move_runtime(job):
     job.image.add(job.image.path(RUNTIME), "/usr/local/cuda/lib64/libcudart.so.12")
     delete_runtime(job)
@@ -68,12 +77,7 @@ def test_ordinary_code_is_stopped_only_when_its_framework_is_broken(job, source)
     job.package("trainer", "import torch", requires=["torch"])
     job.image.write("/app/src/deep/model.py", "import torch\n")
     job.script(source)
-    job.really_runs()
-    job.judge(PIN).exits(0)
-
-    delete_runtime(job)
-    job.really_fails("libcudart.so.12")
-    job.judge().exits(81, "library-missing")
+    assert_stopped_only_when_broken(job)
 
 
 @pytest.mark.parametrize(
@@ -365,12 +369,7 @@ def test_a_python_with_no_framework_after_the_job_is_not_the_job(job, last_step)
     job.script("import torch")
     job.image.write("/app/notify.py", "import subprocess\nsubprocess.run(['true'])\n")
     job.command = ["sh", "-ec", f"python {SCRIPT}; {last_step}"]
-    job.really_runs()
-    job.judge(PIN).exits(0)
-
-    delete_runtime(job)
-    job.really_fails("libcudart.so.12")
-    job.judge().exits(81, "library-missing")
+    assert_stopped_only_when_broken(job)
 
 
 @pytest.mark.parametrize(
