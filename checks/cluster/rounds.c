@@ -275,6 +275,8 @@ static const char *pin_failure(struct roster *roster, const node_vec *candidates
             nodes = without_own_faults(&nodes);
             suspects = suspects_new(nodes.count);
         }
+        if (nodes.count < FEWEST_TO_COMPARE)
+            return "a node has found the cause in itself";
     }
 
     blame_the_convicted(&nodes, &suspects);
