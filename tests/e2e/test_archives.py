@@ -32,6 +32,7 @@ from support.archives import (
     written,
 )
 from support.image import BINARY, GATE, LIBDIR, STACK, TRAIN, Image, execute
+from support.processes import all_that_was_written_to
 
 CUDART = "libcudart.so.12"
 LIBRARY = f"opt/stack/{CUDART}"
@@ -446,8 +447,7 @@ def test_progress_is_shown_on_a_terminal_only(base):
         watched.communicate(archive[1 << 20 :])
 
     os.close(its_other_end)
-    shown = os.read(terminal, 4096)
-    os.close(terminal)
+    shown = all_that_was_written_to(terminal)
     assert watched.returncode == 0 and b"reading the image: " in shown and shown.endswith(b"\r\x1b[K")
 
 

@@ -1,5 +1,6 @@
 """Watching processes that a test has started."""
 
+import contextlib
 import os
 import pty
 import select
@@ -34,6 +35,15 @@ def state_of(pid):
 
 def has_ended(pid):
     return state_of(pid) in (None, "Z")
+
+
+def all_that_was_written_to(terminal):
+    """Drains and closes a terminal whose other side is closed. One read can come before the last write has arrived."""
+    written = b""
+    with open(terminal, "rb", buffering=0) as stream, contextlib.suppress(OSError):  # A terminal ends on EIO.
+        while piece := stream.read(4096):
+            written += piece
+    return written
 
 
 class Terminal:
