@@ -140,7 +140,8 @@ def test_a_report_that_cannot_be_read_is_never_dropped_in_silence(reports):
     in_unknown_record = json.dumps({"textPayload": one_line(reports["gpu-b"])}) + "\n"
     too_long_for_journalctl = '{"MESSAGE":null,"_PID":"7"}\n'
     lacks_its_end = "".join(docker_records(one_line(reports["gpu-b"]), size=500)[:2])
-    for log in (in_unknown_record, too_long_for_journalctl, lacks_its_end):
+    in_unknown_record_in_pieces = "".join(docker_records(in_unknown_record, size=500))
+    for log in (in_unknown_record, in_unknown_record_in_pieces, too_long_for_journalctl, lacks_its_end):
         assert counts(reports["gpu-a"] + log)["unreadable"] == 1
 
 
@@ -185,9 +186,23 @@ def test_a_hundred_thousand_reports_in_bounded_memory(reports):
     nodes = summary["findings"][0]["nodes"]
     assert summary["failed"] == sum(node["reports"] for node in nodes) == 100_000
     assert nodes[-1] == {"name": None, "reports": 90_000}
+    summarize(log).says("100000 reports, on at least 10001 nodes")
 
 
-def test_a_report_on_many_lines_in_records_that_cut_them(reports):
-    expected = counts(reports["gpu-b"])
-    for records in (docker_records(reports["gpu-b"], size=20), journal_records(reports["gpu-b"], "a", size=20)):
-        assert counts("".join(records)) == expected
+@pytest.mark.static
+@pytest.mark.parametrize("distinct_ids", [1, 100])
+def test_many_findings_of_a_target_with_many_nodes_in_bounded_memory(distinct_ids):
+    findings = [{"id": f"id-{n % distinct_ids}", "severity": "error", "target": "T"} for n in range(100)]
+    target = {"name": "T", "verdict": "fail", "nodes": [f"node-{n}" for n in range(9000)]}
+    report = {"schema": 1, "cudagate": "2.0.0", "verdict": "fail", "findings": findings, "targets": [target]}
+
+    command = ["prlimit", f"--as={80 << 20}", BINARY, "summarize"]
+    result = execute(command, stdin=json.dumps(report).encode()).says("1 report, on 9000 nodes")
+    assert result.code == 0
+
+
+@pytest.mark.parametrize("prefix", ["", "0: "])
+def test_a_report_on_many_lines_in_records_that_cut_them(reports, prefix):
+    text = "".join(prefix + line for line in reports["gpu-b"].splitlines(keepends=True))
+    for records in (docker_records(text, size=20), journal_records(text, "a", size=20)):
+        assert counts("".join(records)) == counts(reports["gpu-b"])

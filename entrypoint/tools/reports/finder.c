@@ -30,7 +30,6 @@ struct unfinished {
     size_t prefix_length;    /* of each of its lines */
     size_t first_line;
     bool is_one_line;
-    bool is_mid_line;
     char *text;
     size_t size;
 };
@@ -99,10 +98,12 @@ static void take_reports_in(const struct search *search, const char *text, size_
 
 /* Unfinished text. */
 
-static struct unfinished *continued_by(struct search *search, const char *line)
+static void take_plain_line(struct search *search, const char *line, size_t number);
+
+static struct unfinished *continued_by(struct search *search, const char *line, bool is_one_line)
 {
     for (size_t i = 0; i < search->count; i++)
-        if (text_starts_with(line, search->texts[i].source))
+        if (search->texts[i].is_one_line == is_one_line && text_starts_with(line, search->texts[i].source))
             return &search->texts[i];
     return NULL;
 }
@@ -122,19 +123,23 @@ static bool append(struct search *search, struct unfinished *unfinished, const c
     return unfinished->size <= MAX_REPORT_SIZE && search->total_size <= MAX_UNFINISHED_SIZE;
 }
 
-static void finish(struct search *search, struct unfinished *unfinished)
+static void finish(struct search *search, struct unfinished *place)
 {
-    take_reports_in(search, unfinished->text, unfinished->first_line);
-    free(unfinished->text);
-
-    search->total_size -= unfinished->size;
+    struct unfinished finished = *place;
+    search->total_size -= finished.size;
     search->count--;
-    *unfinished = search->texts[search->count];
+    *place = search->texts[search->count];
+
+    if (finished.is_one_line)
+        take_plain_line(search, text_trim(finished.text), finished.first_line);
+    else
+        take_reports_in(search, finished.text, finished.first_line);
+    free(finished.text);
 }
 
 static void begin(struct search *search, struct unfinished unfinished, const char *source, const char *text)
 {
-    if (search->count == MAX_UNFINISHED)
+    while (search->count == MAX_UNFINISHED)
         finish(search, &search->texts[0]);
 
     (void)snprintf(unfinished.source, sizeof unfinished.source, "%s", source);
@@ -144,20 +149,19 @@ static void begin(struct search *search, struct unfinished unfinished, const cha
         finish(search, &search->texts[search->count - 1]);
 }
 
-/* Returns false if LINE is no part of an unfinished text. A report's inner lines are indented. */
-static bool continue_text(struct search *search, const char *line, bool is_cut)
+/* Returns false if LINE is no part of an unfinished report, whose inner lines are indented. */
+static bool continue_report(struct search *search, const char *line)
 {
-    struct unfinished *unfinished = continued_by(search, line);
-    if (!unfinished)
+    struct unfinished *report = continued_by(search, line, false);
+    if (!report)
         return false;
 
-    const char *text = line + strnlen(line, unfinished->prefix_length);
-    bool is_last = unfinished->is_one_line ? !is_cut : !unfinished->is_mid_line && *text == '}';
-    bool is_a_part = is_last || unfinished->is_mid_line || *text == ' ' || *text == '\t';
-    unfinished->is_mid_line = is_cut;
+    const char *text = line + strnlen(line, report->prefix_length);
+    bool is_last = *text == '}';
+    bool is_a_part = is_last || *text == ' ' || *text == '\t';
 
-    if (!is_a_part || !append(search, unfinished, text) || is_last)
-        finish(search, unfinished);
+    if (!is_a_part || !append(search, report, text) || is_last)
+        finish(search, report);
     return is_a_part;
 }
 
@@ -180,7 +184,7 @@ static void take_plain_line(struct search *search, const char *line, size_t numb
     /* It is in a record of a kind that we do not know. */
     if (strstr(line, OUR_KEY_IN_A_STRING))
         note_unreadable(search, number);
-    if (continue_text(search, line, false))
+    if (continue_report(search, line))
         return;
 
     take_reports_in(search, line, number);
@@ -208,13 +212,15 @@ static void take_message(struct search *search, const json_t *record, const char
     const char *source = text_format("record/%s/%s/%s|", text_or(json_get_text(record, "_HOSTNAME"), ""),
                                      text_or(writer, ""), text_or(json_get_text(record, "stream"), ""));
     const char *line = text_format("%s%s", source, message);
-    struct unfinished piece = {
-        .prefix_length = strlen(source), .first_line = number, .is_one_line = true, .is_mid_line = true};
+    struct unfinished *pieces = continued_by(search, line, true);
+    bool is_last = !is_cut(record, message);
 
-    if (!is_cut(record, message))
+    if (!pieces && is_last)
         take_plain_line(search, text_trim(line), number);
-    else if (!continue_text(search, line, true))
-        begin(search, piece, source, message);
+    else if (!pieces)
+        begin(search, (struct unfinished){.first_line = number, .is_one_line = true}, source, line);
+    else if (!append(search, pieces, message) || is_last)
+        finish(search, pieces);
 }
 
 static void take_line(void *search, const char *line, size_t number)

@@ -3,7 +3,6 @@
 #include "tools/summarize/summarize.h"
 
 #include "base/escape.h"
-#include "base/map.h"
 
 #include <stdlib.h>
 
@@ -100,32 +99,39 @@ static string_vec nodes_of(const json_t *report, const json_t *finding, const ch
 }
 
 /* A report with several findings of one row counts once for the row, and once for each of their nodes. */
-static bool is_first_time(struct map *seen, json_t *row, const char *node)
+static bool is_first_time(json_t *seen, const json_t *row, const char *node)
 {
-    return map_add(seen, text_format("%p %s", (void *)row, node), row);
+    const char *key = text_format("%p %s", (const void *)row, node);
+    bool is_first = !json_object_get(seen, key);
+
+    if (!*node || json_object_size(seen) < MAX_NAMES)
+        json_put(seen, key, json_true());
+    return is_first;
 }
 
 /* IMAGE is the name of the image that the report judges, or NULL if it is a node's report. */
 static void count_findings(struct summary *summary, const json_t *report, const char *image)
 {
-    struct map seen = {0};
+    json_auto_t *seen = json_object();
 
     json_each (finding, json_object_get(report, "findings")) {
         json_t *row = row_for(json_object_get(summary->document, "findings"), finding);
         if (!row)
             continue;
 
-        if (is_first_time(&seen, row, unnamed)) {
+        if (is_first_time(seen, row, unnamed)) {
             increment(row, "reports");
             count_labels(summary, json_object_get(row, "labels"), json_object_get(report, "labels"));
             if (image)
                 tally_add(summary, json_object_get(row, "images"), image);
         }
 
+        struct arena_mark scratch = arena_mark();
         string_vec nodes = nodes_of(report, finding, image);
         vec_each (node, &nodes)
-            if (is_first_time(&seen, row, *node))
+            if (is_first_time(seen, row, *node))
                 tally_add(summary, json_object_get(row, "nodes"), *node);
+        arena_release_to(scratch);
     }
 }
 

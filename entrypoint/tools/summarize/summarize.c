@@ -94,8 +94,11 @@ static void outline_finding(struct outline *outline, const json_t *row)
     const json_t *images = json_object_get(row, "images");
 
     const char *extent = count_text(row, "reports", "report");
-    if (json_array_size(nodes))
-        extent = text_format("%s, on %s", extent, text_count(json_array_size(nodes), "node"));
+    size_t count = json_array_size(nodes);
+    bool has_every_name = json_get_text(json_array_get(nodes, count - 1), "name");
+    if (count)
+        extent =
+            text_format("%s, on %s%s", extent, has_every_name ? "" : "at least ", text_count(count, "node"));
     outline_add(outline, HEADING, "%s[%s], exit code %d: %s", json_get_text(row, "severity"),
                 json_get_text(row, "id"), json_get_int(row, "exit_code"), extent);
 
