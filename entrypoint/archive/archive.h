@@ -59,6 +59,7 @@ struct listed_image {
     string_vec names;
     const char *platform; /* as linux/arm64, or with a variant as linux/arm64/v8 */
     const char *config_blob;
+    bool is_encrypted;
     VEC(struct listed_layer) layers; /* the lowest first */
 };
 

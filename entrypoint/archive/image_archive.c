@@ -137,6 +137,8 @@ static bool choose_image(const listed_image_vec *images, const char *name, const
     *chosen = fitting.items[0];
     if (!text_starts_with(chosen->platform, "linux/"))
         return error_set(error, "%s is no Linux image", listed_image_text(chosen));
+    if (chosen->is_encrypted)
+        return error_set(error, "its layers are encrypted");
     return true;
 }
 

@@ -106,11 +106,10 @@ static bool read_manifest(struct listing *listing, const json_t *manifest, const
         return false;
 
     json_each (descriptor, layers) {
-        if (text_ends_with(json_get_text(descriptor, "mediaType"), "+encrypted"))
-            return error_set(error, "its layers are encrypted");
+        image.is_encrypted |= text_ends_with(json_get_text(descriptor, "mediaType"), "+encrypted");
 
         json_int_t size = json_integer_value(json_object_get(descriptor, "size"));
-        struct listed_layer layer = {.size = (uint64_t)size};
+        struct listed_layer layer = {.size = size > 0 ? (uint64_t)size : 0};
         if (!blob_of(listing, descriptor, &layer.blob, error))
             return false;
         vec_push(&image.layers, layer);

@@ -30,8 +30,9 @@ static bool append_strings(const json_t *settings, const char *key, string_vec *
 static bool read_settings(const json_t *settings, struct image_config *config, struct error *error)
 {
     *config = (struct image_config){
-        .working_directory = path_join("/", text_or(json_copy_text(settings, "WorkingDir"), "")),
-        .user = text_or(json_copy_text(settings, "User"), ""),
+        .working_directory =
+            path_join("/", text_format("%s", text_or(json_get_text(settings, "WorkingDir"), ""))),
+        .user = text_format("%s", text_or(json_get_text(settings, "User"), "")),
     };
 
     if (!append_strings(settings, "Env", &config->environment.entries, error) ||

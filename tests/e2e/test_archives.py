@@ -345,13 +345,31 @@ def test_a_damaged_layout(base, tmp_path):
     refuses(judge_archive(tmp_path), f"it lacks {layer_name}")
 
 
-def test_encrypted_layers_are_named(base, tmp_path):
+def with_layers(layout, image, layers):
+    manifest = {"schemaVersion": 2, "config": layout.blob("config.v1+json", image.config), "layers": layers}
+    descriptor = layout.blob("manifest.v1+json", json.dumps(manifest).encode())
+    return descriptor | {"annotations": {"org.opencontainers.image.ref.name": image.name}}
+
+
+def test_an_encrypted_image_is_refused_and_the_one_beside_it_is_not(base, tmp_path):
     layout = Layout()
     layers = [layout.blob("layer.v1.tar+gzip+encrypted", random.Random(0).randbytes(4096))]
-    manifest = {"schemaVersion": 2, "config": layout.blob("config.v1+json", Saved([base]).config), "layers": layers}
-    files = layout.finish(layout.blob("manifest.v1+json", json.dumps(manifest).encode()))
+    secret = with_layers(layout, Saved([], name="secret:1"), layers)
+    folder = written(layout.finish(secret, layout.image(Saved([base]))), tmp_path / "layout")
 
-    refuses(judge_archive(written(files, tmp_path / "layout")), "layers are encrypted")
+    refuses(judge_archive(folder, "--image=secret:1"), "layers are encrypted")
+    judge_archive(folder, "--image=trainer").exits(0)
+
+
+def test_a_negative_size_of_a_layer_is_unknown(base, tmp_path):
+    layout = Layout()
+    image = with_layers(layout, Saved([base]), [layout.blob("layer.v1.tar", base) | {"size": -1}])
+    judge_archive(written(layout.finish(image), tmp_path / "layout")).exits(0)
+
+
+def test_a_working_directory_keeps_its_blanks(base, tmp_path):
+    image = Saved([base, layer(symlink("a /job", TRAIN))], {"WorkingDir": "/a ", "Cmd": ["./job"]})
+    judge_archive(written(oci_files(image), tmp_path / "layout")).exits(0)
 
 
 def test_what_is_no_saved_image(unpacked, base, judge, tmp_path):
