@@ -61,6 +61,13 @@ def test_awkward_source_however_it_is_saved(tmp_path, start, newline):
     assert compare_with_ast([path]) == (1, 25, {})
 
 
+@pytest.mark.parametrize("text", ['f"{row["id"]}"', 'f"{", ".join(row)}"', 'f"{len(\n    row,\n)}"'])
+def test_the_f_strings_of_python_3_12_hide_no_import(tmp_path, text):
+    (tmp_path / "job.py").write_text(f"print({text})\nimport torch\n")
+
+    assert ask([("imports", tmp_path / "job.py")])[0].endswith(" 0 0 torch ;")
+
+
 @pytest.mark.parametrize("python", ["3.9", "3.12"])
 def test_the_requirements_of_real_packages(python):
     records = Path(sysconfig.get_path("purelib")).glob("*.dist-info/METADATA")

@@ -4,7 +4,6 @@
 
 enum {
     MAX_TOKENS = 16384,
-    MAX_STRING_NESTING = 32,
     FIRST_NON_ASCII = 0x80,
 };
 
@@ -65,79 +64,28 @@ static bool is_at_closing_quote(const struct lexer *lexer, struct quoting quotin
     return true;
 }
 
-static struct token read_word_or_string(struct lexer *lexer, int nesting);
-static void skip_field(struct lexer *lexer, struct quoting quoting, int nesting);
-
-/* The part of an f-string's field after its colon, which is text with further fields in it. */
-static void skip_format(struct lexer *lexer, struct quoting quoting, int nesting)
-{
-    while (*lexer->at && *lexer->at != '}' && !lexer->error) {
-        if (*lexer->at == '{')
-            skip_field(lexer, quoting, nesting + 1);
-        else
-            step(lexer);
-    }
-}
-
-/* The {...} of an f-string. Since Python 3.12 it may hold any expression, with the same quotes too. */
-static void skip_field(struct lexer *lexer, struct quoting quoting, int nesting)
-{
-    if (nesting > MAX_STRING_NESTING) {
-        lexer->error = "f-strings are nested too deeply";
-        return;
-    }
-
-    int depth = 0;
-    do {
-        char character = *lexer->at;
-        if (is_word_character(character) || is_quote(character)) {
-            (void)read_word_or_string(lexer, nesting + 1);
-        } else if (character == '#') {
-            skip_comment(lexer);
-        } else if (character == ':' && depth == 1) {
-            skip_format(lexer, quoting, nesting);
-        } else {
-            if (character == '(' || character == '[' || character == '{')
-                depth++;
-            if (character == ')' || character == ']' || character == '}')
-                depth--;
-            step(lexer);
-        }
-    } while (depth > 0 && *lexer->at && !lexer->error);
-}
-
 /* Moves to the closing quote. Returns whether the string has neither an escape nor a field. */
-static bool skip_string_body(struct lexer *lexer, struct quoting quoting, int nesting)
+static bool skip_string_body(struct lexer *lexer, struct quoting quoting)
 {
     bool is_plain = true;
 
-    while (!lexer->error) {
-        lexer->at += strcspn(lexer->at, "\"'\\{\r\n");
+    for (; !is_at_closing_quote(lexer, quoting); step(lexer)) {
         char character = *lexer->at;
-        if (is_at_closing_quote(lexer, quoting))
-            break;
-
-        if (!character || (is_line_end(character) && quoting.width == 1)) {
+        bool may_span_lines = quoting.width > 1 || quoting.has_fields;
+        if (!character || (is_line_end(character) && !may_span_lines)) {
             lexer->error = "a string is never closed";
-        } else if (character == '\\') {
-            is_plain = false;
-            step(lexer);
-            if (*lexer->at != '{')
-                step(lexer);
-        } else if (character == '{' && quoting.has_fields) {
-            is_plain = false;
-            if (lexer->at[1] == '{')
-                lexer->at += 2;
-            else
-                skip_field(lexer, quoting, nesting);
-        } else {
-            step(lexer);
+            break;
         }
+
+        if (character == '\\' || (character == '{' && quoting.has_fields))
+            is_plain = false;
+        if (character == '\\')
+            step(lexer);
     }
     return is_plain;
 }
 
-static struct token read_word_or_string(struct lexer *lexer, int nesting)
+static struct token read_word_or_string(struct lexer *lexer)
 {
     const char *word = lexer->at;
     while (is_word_character(*lexer->at))
@@ -153,7 +101,7 @@ static struct token read_word_or_string(struct lexer *lexer, int nesting)
     lexer->at += quoting.width;
 
     struct token token = {.kind = TOKEN_STRING, .start = lexer->at};
-    if (skip_string_body(lexer, quoting, nesting))
+    if (skip_string_body(lexer, quoting))
         token.kind = TOKEN_TEXT;
     token.length = (size_t)(lexer->at - token.start);
 
@@ -165,7 +113,7 @@ static struct token read_word_or_string(struct lexer *lexer, int nesting)
 static struct token read_token(struct lexer *lexer)
 {
     if (is_word_character(*lexer->at) || is_quote(*lexer->at))
-        return read_word_or_string(lexer, 0);
+        return read_word_or_string(lexer);
 
     struct token token = {.kind = TOKEN_OPERATOR, .start = lexer->at, .length = 1};
     if (lexer->at[1] == '=' && strchr("=!<>:+-*/%&|^@", *lexer->at))

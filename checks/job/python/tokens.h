@@ -1,5 +1,6 @@
 /* Python source, cut into statements and their tokens. It follows the Language Reference, "Lexical analysis",
- * for Python 3.6 to 3.14, as far as is needed to tell code from strings and comments. */
+ * for Python 3.6 to 3.14, as far as is needed to tell code from strings and comments. The fields of an
+ * f-string are only text, so f"{row["id"]}" reads as a string, a word and a string. */
 #pragma once
 
 #include "base/text.h"
