@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.commands import add_tools
 from support.image import SIM, STACK
 from support.made_up_python import SITE, VENV, WHEELS, interpreter, jax, pytorch, virtual_environment, with_pytorch
 
@@ -20,7 +21,8 @@ def judge(image, *options):
     [
         ([f"{VENV}/bin/python", "-u", "train.py"], "the command itself"),
         ([f"{VENV}/bin/torchrun", "train.py"], f"the #! line of {VENV}/bin/torchrun"),
-        ([f"{VENV}/bin/accelerate", "launch"], f"the #! line of {VENV}/bin/accelerate"),
+        ([f"{VENV}/bin/accelerate", "launch"], f"started at {VENV}/bin/accelerate:2"),
+        ([f"{VENV}/bin/relocatable"], f"started at {VENV}/bin/relocatable:2"),
         (["env", "-u", "X", f"PATH={VENV}/bin:/usr/bin", "deepspeed"], f"the #! line of {VENV}/bin/deepspeed"),
         (["nice", "-n", "5", f"{VENV}/bin/python"], "the command itself"),
         (["sh", "-ec", f"cd /app && . {VENV}/bin/activate && exec python train.py"], "started at sh -c:1"),
@@ -33,6 +35,9 @@ def test_the_interpreter_is_found(venv, command, reason):
     venv.env["PATH"] = "/usr/bin"
     venv.write(f"{VENV}/bin/torchrun", f"#!{VENV}/bin/python\n", 0o755)
     venv.write(f"{VENV}/bin/accelerate", f"#!/bin/sh\n'''exec' \"{VENV}/bin/python\" \"$0\" \"$@\"\n' '''\n", 0o755)
+    as_uv_writes = """'''exec' "$(dirname -- "$(realpath -- "$0")")"/'python' "$0" "$@"\n' '''"""
+    venv.write(f"{VENV}/bin/relocatable", f"#!/bin/sh\n{as_uv_writes}\n", 0o755)
+    add_tools(venv, "dirname", "realpath")
     venv.write(f"{VENV}/bin/deepspeed", "#!/usr/bin/env python\n", 0o755)
     venv.write("/app/start.sh", f'#!/bin/sh\n# python\nexport PATH="{VENV}/bin:$PATH"\nexec "$@"\n', 0o755)
     venv.write(f"{VENV}/bin/activate", f'export PATH="{VENV}/bin:$PATH"\n')

@@ -225,8 +225,12 @@ def test_a_sign_is_not_told_of_if_nothing_is_wrong(app):
         ('cd "$(hostname)"; export LD_LIBRARY_PATH=lib', "strong"),
     ],
 )
-def test_signs_are_narrow(app, text, signs):
-    app.link("/usr/bin/job", TRAIN)
+@pytest.mark.parametrize("job_is_a_script", [False, True])
+def test_signs_are_narrow(app, text, signs, job_is_a_script):
+    if job_is_a_script:
+        add_script(app, f"exec {TRAIN}", "/usr/bin/job")
+    else:
+        app.link("/usr/bin/job", TRAIN)
     assert reading(app, "sh", "-c", f"{text}; exec job")["signs"] == signs
 
 

@@ -181,27 +181,13 @@ static enum truth start_python(struct shell *shell, struct job job, const char *
 
 /* Other files. */
 
-/* pip and uv start a script like this where the interpreter's path does not fit on a #! line. */
-static const char *python_of_trampoline(const char *head, const char *path)
-{
-    const char *command = text_after(head, "\n'''exec' ");
-    if (!command)
-        return NULL;
-
-    const char *python = text_until(command + strspn(command, "'\""), "'\"\n");
-    if (*python == '/')
-        return text_until(python, strchr("'\"", *command) ? "" : " ");
-    return path_join(path_directory(path), "python");
-}
-
 static enum truth start_script(struct shell *shell, const char *path, string_vec words)
 {
     const char *head = file_head(shell_root(shell), path, KIB);
     if (!head)
         return script_run_unknown(shell, text_format("%s cannot be read", path));
 
-    const char *python = python_of_trampoline(head, path);
-    string_vec interpreter = python ? words_of(python) : interpreter_words(head);
+    string_vec interpreter = interpreter_words(head);
     if (!interpreter.count)
         interpreter = words_of(shell->is_bash ? "/bin/bash" : "/bin/sh");
 

@@ -12,6 +12,7 @@ void startup_reset(struct shell *shell, const char *dialect)
         .is_condition = outer.is_condition,
         .is_fallback = outer.is_fallback,
         .is_in_background = outer.is_in_background,
+        .path_is_unsure = outer.path_is_unsure,
         .output_is_kept = outer.output_is_kept,
         .input = outer.input,
         .endings = arena_new(struct endings),
