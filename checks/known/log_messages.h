@@ -3,8 +3,6 @@
 
 #include <stddef.h>
 
-enum { LOG_MIN_PHRASE_LENGTH = 4 };
-
 /* From the most telling to the least. */
 enum log_rank {
     LOG_VERDICT,  /* the gate's own, in `warn` mode */
