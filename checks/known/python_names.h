@@ -5,6 +5,7 @@ enum code_trait {
     TRAIT_NONE,
     TRAIT_STARTS_PROCESS,
     TRAIT_INSTALLS,
+    TRAIT_SPELLS_INSTALLER, /* A string that is no message holds an installer's command. */
     TRAIT_CHANGES_SYS_PATH,
     TRAIT_PREPARES,        /* It sets variables, or changes its directory, in a way that is not read. */
     TRAIT_COMPILES,        /* kernels, as it runs */

@@ -93,6 +93,7 @@ def test_ordinary_code_is_stopped_only_when_its_framework_is_broken(job, source)
         ("import subprocess, sys\nsubprocess.run([sys.executable, '-m', 'pip', *sys.argv])\nimport torch", 2),
         ("import os, sys\nos.system(f'{sys.executable} -m pip {sys.argv[1]}')\nimport torch", 2),
         ("from shell import run\nrun('apt-get -y install cuda')\nimport torch", 2),
+        ("from shell import run\nCOMMAND = 'pip install x'\nrun(COMMAND)\nimport torch", 2),
         ("import pip\npip.main(['install', 'x'])\nimport torch", 2),
         ("import ctypes\nctypes.CDLL('/mnt/libcudart.so.12')\nimport torch", 2),
         ("import ctypes, glob\n[ctypes.CDLL(file) for file in glob.glob('/mnt/*.so*')]\nimport torch", 2),

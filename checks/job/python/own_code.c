@@ -33,7 +33,6 @@ struct walk {
 
     VEC(struct own_file) later_files; /* those that may never be imported, which are read last */
     mention_vec named_files;          /* of Python, which the code may write before it imports them */
-    const char *install_argument;     /* where an installer's command is given to a function, or NULL */
 };
 
 static void read_file(struct walk *walk, struct own_file file);
@@ -269,8 +268,7 @@ static void note_trait(struct walk *walk, enum code_trait trait, const char *pla
     *first = text_or(*first, place);
 }
 
-static void follow_event(struct walk *walk, const struct own_file *file, const struct source *source,
-                         struct event event)
+static void follow_event(struct walk *walk, const struct own_file *file, struct event event)
 {
     struct job_imports *imports = &walk->imports;
     const char *place = text_format("%s:%d", file->path, event.line);
@@ -305,12 +303,6 @@ static void follow_event(struct walk *walk, const struct own_file *file, const s
         else
             vec_push(&imports->named_paths, event.name);
         break;
-    case EVENT_INSTALL_COMMAND:
-        if (source->starts_process)
-            note_trait(walk, TRAIT_INSTALLS, place);
-        else if (event.is_argument)
-            walk->install_argument = text_or(walk->install_argument, place);
-        break;
     }
 }
 
@@ -324,7 +316,7 @@ static void follow_source(struct walk *walk, const struct own_file *file, const 
         leave_unread(walk, file->path, source->error);
     } else {
         vec_each (event, &source->events)
-            follow_event(walk, file, source, *event);
+            follow_event(walk, file, *event);
     }
 }
 
@@ -499,7 +491,7 @@ struct job_imports job_imports_read(const struct python *python, const struct co
 
     /* The function that runs the command may lie in another file. */
     if (imports->trait_places[TRAIT_STARTS_PROCESS])
-        note_trait(&walk, TRAIT_INSTALLS, walk.install_argument);
+        note_trait(&walk, TRAIT_INSTALLS, imports->trait_places[TRAIT_SPELLS_INSTALLER]);
 
     job_imports_finish(imports, python);
     return *imports;

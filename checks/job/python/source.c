@@ -290,13 +290,8 @@ static void scan_strings(struct scanner *scanner)
     vec_each (library, &libraries)
         emit(scanner, (struct event){.kind = EVENT_LIBRARY_NAME, .name = *library});
 
-    if (!spells_installer(scanner->statement, starts_process) || (!starts_process && is_message(scanner)))
-        return;
-
-    struct reference first;
-    read_reference(scanner, 0, &first);
-    emit(scanner,
-         (struct event){.kind = EVENT_INSTALL_COMMAND, .is_argument = has(scanner, first.next, "(")});
+    if (spells_installer(scanner->statement, starts_process) && (starts_process || !is_message(scanner)))
+        emit(scanner, (struct event){.kind = EVENT_TRAIT, .trait = TRAIT_SPELLS_INSTALLER});
 }
 
 static bool may_be_path(struct token token)
@@ -330,7 +325,6 @@ static void scan_expressions(struct scanner *scanner)
             emit(scanner, (struct event){.kind = EVENT_PATH, .name = token_text(token)});
     }
     scan_strings(scanner);
-    scanner->source.starts_process |= scanner->statement_starts_process;
 }
 
 /* Blocks. */

@@ -6,7 +6,7 @@
  *     def main():
  *         try: import flash_attn               IMPORT flash_attn, which may not run and is caught
  *         except ImportError:
- *             os.system("pip install x")       TRAIT starts a process; INSTALL_COMMAND
+ *             os.system("pip install x")       TRAIT starts a process; TRAIT spells an installer
  */
 #pragma once
 
@@ -28,13 +28,12 @@ bool guard_is_surer(struct guard a, struct guard b);
 bool guard_is_surest_yet(struct map *guards, const char *key, struct guard guard);
 
 enum event_kind {
-    EVENT_IMPORT,          /* NAME is the module, with the dots of a relative import. */
-    EVENT_IMPORT_BY_CALL,  /* import_module() or __import__(). NAME is NULL if it is computed. */
-    EVENT_SETTING,         /* NAME is a variable of the environment. VALUE is NULL if it is not known. */
-    EVENT_TRAIT,           /* The statement shows the TRAIT. */
-    EVENT_LIBRARY_NAME,    /* NAME is a word of a string, with ".so" in it. */
-    EVENT_PATH,            /* NAME is a string that starts with "/", or ends in ".py". */
-    EVENT_INSTALL_COMMAND, /* A string that is no message holds an installer's command. */
+    EVENT_IMPORT,         /* NAME is the module, with the dots of a relative import. */
+    EVENT_IMPORT_BY_CALL, /* import_module() or __import__(). NAME is NULL if it is computed. */
+    EVENT_SETTING,        /* NAME is a variable of the environment. VALUE is NULL if it is not known. */
+    EVENT_TRAIT,          /* The statement shows the TRAIT. */
+    EVENT_LIBRARY_NAME,   /* NAME is a word of a string, with ".so" in it. */
+    EVENT_PATH,           /* NAME is a string that starts with "/", or ends in ".py". */
 };
 
 struct event {
@@ -47,12 +46,10 @@ struct event {
     const char *value;     /* SETTING */
     bool is_default;       /* SETTING: it leaves a variable alone that has a value. */
     enum code_trait trait; /* TRAIT */
-    bool is_argument;      /* INSTALL_COMMAND: of the call that starts its statement */
 };
 
 struct source {
     VEC(struct event) events;
-    bool starts_process;
     const char *error; /* why Python would refuse the file */
 };
 
