@@ -33,7 +33,7 @@ static bool has_name_in_variables(const struct stack *stack, const struct comman
 {
     array_each (name, user_name_variables)
         if (environment_value(&stack->imports.environment, *name) ||
-            job_computes_variable(stack, command, *name))
+            strings_contain(&command->computed_variables, *name))
             return true;
     return false;
 }
@@ -57,13 +57,13 @@ static bool can_write(const struct command *command, uid_t user, bool is_us, con
 static bool can_write_cache(const struct stack *stack, const struct command *command,
                             const struct job_user *user, bool is_us)
 {
-    if (job_computes_variable(stack, command, "HOME") ||
+    if (strings_contain(&command->computed_variables, "HOME") ||
         can_write(command, user->id, is_us, path_join(user->home, ".cache")))
         return true;
 
     array_each (variable, cache_variables) {
         const char *directory = environment_value(&stack->imports.environment, *variable);
-        if (job_computes_variable(stack, command, *variable) ||
+        if (strings_contain(&command->computed_variables, *variable) ||
             (directory && can_write(command, user->id, is_us, directory)))
             return true;
     }

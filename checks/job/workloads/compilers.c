@@ -29,7 +29,7 @@ static void add_ptxas(compiler_vec *compilers, const struct stack *stack, const 
 {
     struct image *image = command->image;
     struct compiler ptxas = bundled_ptxas(stack->python, capability);
-    if (job_computes_variable(stack, command, ptxas.variable))
+    if (strings_contain(&command->computed_variables, ptxas.variable))
         return;
 
     /* Triton falls back to its own if the variable names no program. */

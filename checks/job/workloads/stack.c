@@ -62,14 +62,5 @@ void stack_add_settings(const struct stack *stack, struct command *command)
     }
 
     vec_each (variable, &stack->imports.computed_variables)
-        if (is_gpu_variable(variable->text))
-            strings_add_once(&command->computed_variables, variable->text);
-}
-
-bool job_computes_variable(const struct stack *stack, const struct command *command, const char *name)
-{
-    vec_each (variable, &stack->imports.computed_variables)
-        if (text_equal(variable->text, name))
-            return true;
-    return strings_contain(&command->computed_variables, name);
+        vec_push(&command->computed_variables, variable->text);
 }

@@ -55,10 +55,9 @@ bool stack_is_shown_by_job(const struct stack *stack);
  * neither imports a framework nor starts a process. */
 bool stack_is_unused_by_job(const struct stack *stack);
 
-/* Gives COMMAND the settings of CUDA and NCCL that the job's own code makes. */
+/* Gives COMMAND the settings of CUDA and NCCL that the job's own code makes, and the names of all variables
+ * that it computes. */
 void stack_add_settings(const struct stack *stack, struct command *command);
-/* Whether the command or the code may give the variable a value that is not known. */
-bool job_computes_variable(const struct stack *stack, const struct command *command, const char *name);
 
 /* The compilers that make GPU code while the job runs. Their versions are read from their files. */
 

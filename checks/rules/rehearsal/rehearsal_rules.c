@@ -68,8 +68,7 @@ static const char *find_difference(const struct rehearsal_facts *facts, const st
         return text_format("it may need what %s prepares", preparation);
     if (lacks_variable && has_launcher)
         return "it may need the variables that the launcher sets";
-    if (lacks_variable &&
-        (facts->command->computed_variables.count || facts->stack->imports.computed_variables.count))
+    if (lacks_variable && facts->command->computed_variables.count)
         return "it may need a variable whose value the job computes";
     return find_want_of_resources(step);
 }
