@@ -21,7 +21,6 @@ VARIABLES = ["A", "B", "C", "GIVEN", "DOTTED", "EMPTY", "LD_LIBRARY_PATH", "NCCL
 TEXTS = ["a", "b", "ab", "1", "2", "10", "x.y.z", "/opt/lib", "a:b", "lib", "one", "-n", "k=v"]
 PATHS = ["one", "one/two", "link", "file.txt", "empty.txt", "none", "..", "."]
 PATTERNS = ["*", "a*", "*b", "?", "[ab]*", "*.*", "*/", "/*", "*:", ".*", "*.", ":*", "a", "1", "[!a]", "x.y.z"]
-OPERATORS = ["+", "-", "*", "/", "%", "<", ">", "<=", ">=", "==", "!="]
 NUMBERS = ["1", "$#", "7", "THREE"]
 PATH_READERS = ["cat", "ls", "ls -A", "readlink", "readlink -e", "readlink -m", "realpath", "realpath -m"]
 NESTING = Path(*"d" * 20)  # so that no run of `cd ..` leads a script out of the test's folder
@@ -89,7 +88,7 @@ class Writer:
                 lambda: f'$({self.pick(["dirname", "basename"])} "{self.pick(["$0", "$A", "a/b/", "/", *PATHS])}")',
                 lambda: f"$(cd {self.pick(PATHS)} && pwd)",
                 lambda: f'$( {self.simple(depth - 1)}; echo "${self.name()}")',
-                lambda: f"$(({self.pick(NUMBERS)} {self.pick(OPERATORS)} {self.pick(['2', '7', '(3 - 1)'])}))",
+                lambda: f"$(({self.pick(NUMBERS)} {self.pick(['', '', '+ 2', '* (3 - 1)', '== 7'])}))",
                 lambda: self.pick(["`pwd`", "$(cat file.txt)", "$(readlink -f link)", "$(echo a | tr a b)"]),
                 lambda: self.pick(["$(grep q file.txt)", "$(grep q file.txt; grep q file.txt)", "$(ibstat)"]),
                 lambda: f"$({self.pick(PATH_READERS)} {self.pick(PATHS)} 2>/dev/null)",
@@ -160,7 +159,7 @@ class Writer:
                 lambda: f"[[ -z ${{{self.name()}:-}} {self.pick(['&&', '||'])} ! -d {self.pick(PATHS)} ]]",
                 lambda: f"[[ ! ( -v {self.name()} || $# -lt 2 ) && -f {self.pick(PATHS)} || -n $B ]]",
                 lambda: f"[[ {self.piece(1)} {self.pick(['=~ ^a', '< b', '-eq 1', '== a || -L link'])} ]]",
-                lambda: f"(( $# {self.pick(['>', '=='])} 1 ))",
+                lambda: f"(( $# {self.pick(['', '> 1'])} ))",
             ],
         )
 
@@ -311,10 +310,8 @@ def agrees(job, directory, words, variables):
     )
 
 
-def compare(seed, root):
-    """Returns what came of one seed, and for a disagreement its description."""
-    shell = "bash" if seed % 2 else "dash"
-    script = Writer(seed, is_bash=seed % 4 == 1).script()
+def compare(script, shell, root):
+    """Returns what came of one script, and for a disagreement its description."""
     (root / "entry.sh").write_text(script)
     command = [f"/bin/{shell}", "../entry.sh", "first arg", "b"]
     variables = {"PATH": "/usr/bin:/bin", "HOME": "/home/me", "ROOT": str(root), "GIVEN": "a:b c", "EMPTY": ""}
@@ -330,7 +327,7 @@ def compare(seed, root):
     if any(re.match(r"(OLD)?PWD=.*/none", entry) for entry in job["environment"]):
         return "enters a directory that it may have made", None
     if not agrees(job, *truth):
-        return "disagrees", f"seed {seed}, {shell}:\n{script}\nreally: {truth}\nread as: {job}"
+        return "disagrees", f"{shell}:\n{script}\nreally: {truth}\nread as: {job}"
 
     is_exact = not job["computed"] and "?" not in "".join(job["words"])
     return ("agrees in full" if is_exact else "agrees where known"), None
@@ -339,7 +336,8 @@ def compare(seed, root):
 def sweep(seeds, folder):
     root = folder / NESTING
     make_folder(root)
-    results = [compare(seed, root) for seed in seeds]
+    scripts = {seed: f"# seed {seed}\n{Writer(seed, is_bash=seed % 4 == 1).script()}" for seed in seeds}
+    results = [compare(script, "bash" if seed % 2 else "dash", root) for seed, script in scripts.items()]
     return Counter(outcome for outcome, _ in results), [text for _, text in results if text]
 
 

@@ -33,7 +33,6 @@ void startup_reset(struct shell *shell, const char *dialect)
     /* The shell sets these itself, so they have no place. */
     variables_put(&shell->variables, "PWD", (struct variable){.text = shell->directory, .is_exported = YES});
     variables_put(&shell->variables, "IFS", (struct variable){.text = " \t\n"});
-    variables_put(&shell->variables, "OPTIND", (struct variable){.text = "1"});
     if (!shell_get(shell, "PATH"))
         variables_put(&shell->variables, "PATH", (struct variable){.text = DEFAULT_PATH});
     if (shell->is_bash)

@@ -84,18 +84,9 @@ static enum truth run_read(struct shell *shell, string_vec words)
     return MAYBE;
 }
 
-/* Only the case with no option left is worked out. */
 static enum truth run_getopts(struct shell *shell, string_vec words)
 {
-    bool has_no_option = words.count == 3 && is_name(words.items[2]) &&
-                         text_equal(shell_get(shell, "OPTIND"), "1") &&
-                         !strspn(text_or(word_at(shell->arguments, 0), ""), "-" UNKNOWN_MARKS);
-    if (!has_no_option)
-        return run_read(shell, words_concat(words, text_words("OPTARG OPTIND", " ")));
-
-    shell_set(shell, words.items[2], "?");
-    shell_set(shell, "OPTIND", "1");
-    return NO;
+    return run_read(shell, words_concat(words, text_words("OPTARG OPTIND", " ")));
 }
 
 /* Printing, which matters within $(...). */
@@ -118,30 +109,11 @@ static enum truth run_echo(struct shell *shell, string_vec words)
     return YES;
 }
 
-/* Only %s and \n are worked out, and a format that is used once. */
 static enum truth run_printf(struct shell *shell, string_vec words)
 {
-    const char *format = text_or(word_at(words, 1), UNKNOWN);
-    if (text_equal(format, "-v"))
+    if (text_equal(word_at(words, 1), "-v"))
         return run_read(shell, (string_vec){.items = words.items, .count = word_at(words, 2) ? 3 : 2});
-    if (!is_known(format) || *format == '-' || !words_are_counted(words, words.count))
-        return shell_print_unknown(shell);
-
-    struct buffer text = {0};
-    size_t next = 2;
-    for (const char *at = format; *at; at += strchr("%\\", *at) ? 2 : 1) {
-        if (text_starts_with(at, "%s"))
-            buffer_format(&text, "%s", text_or(word_at(words, next++), ""));
-        else if (text_starts_with(at, "\\n"))
-            buffer_format(&text, "\n");
-        else if (strchr("%\\", *at))
-            return shell_print_unknown(shell);
-        else
-            buffer_append(&text, at, 1);
-    }
-
-    shell_print(shell, next < words.count ? UNKNOWN : buffer_text(&text));
-    return YES;
+    return shell_print_unknown(shell);
 }
 
 /* Leaving. */

@@ -1,6 +1,9 @@
 /* `test` and [[ ... ]]. A condition is split at its weakest operator, until single tests are left. */
 #include "job/command/shell/shell.h"
 
+#include <errno.h>
+#include <stdlib.h>
+
 #define FILE_OPERATORS "-e -f -d -s -x -r -w -b -c -p -S -g -u -k -O -G -N"
 #define NUMBER_OPERATORS "-eq -ne -lt -le -gt -ge"
 
@@ -55,12 +58,17 @@ static enum truth test_unary(const struct shell *shell, const char *operation, c
 
 static enum truth compare_numbers(struct shell *shell, struct condition condition)
 {
-    int64_t numbers[2];
+    long numbers[2];
     bool are_known = true;
     for (size_t i = 0; i < 2; i++) {
         const char *text = operand_at(shell, condition, 2 * i);
-        are_known &= value_to_integer(condition.words ? arithmetic_value(shell, *text ? text : "0") : text,
-                                      &numbers[i]);
+        if (condition.words)
+            text = arithmetic_value(shell, *text ? text : "0");
+
+        char *end;
+        errno = 0;
+        numbers[i] = strtol(text, &end, 10);
+        are_known &= end != text && !*end && !errno;
     }
     if (!are_known)
         return MAYBE;

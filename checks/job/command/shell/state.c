@@ -128,7 +128,7 @@ string_vec shell_read_options(struct shell *shell, string_vec words)
 /* What a shell sets without being asked. */
 static const char *built_in_value(const struct shell *shell, const char *name)
 {
-    if (text_is_one_of(name, "PPID LINENO RANDOM"))
+    if (text_is_one_of(name, "PPID LINENO RANDOM OPTIND"))
         return UNKNOWN;
     if (!shell->is_bash)
         return NULL;

@@ -122,20 +122,6 @@ const char *value_shown(const char *value)
     return text_join(&known_parts, "?");
 }
 
-bool value_to_integer(const char *value, int64_t *number)
-{
-    bool is_negative = text_starts_with(value, "-");
-    if (is_negative)
-        value++;
-
-    uint64_t magnitude;
-    if (!text_to_number(value, &magnitude) || magnitude > INT64_MAX)
-        return false;
-
-    *number = is_negative ? -(int64_t)magnitude : (int64_t)magnitude;
-    return true;
-}
-
 bool words_are_counted(string_vec words, size_t count)
 {
     for (size_t i = 0; i < count && i < words.count; i++)

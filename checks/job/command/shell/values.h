@@ -30,8 +30,6 @@ const char *values_join(const char *a, const char *b);
 const char *search_paths_join(const char *a, const char *b);
 /* With "?" for what is unknown. */
 const char *value_shown(const char *value);
-/* A decimal integer, which may have a sign. */
-bool value_to_integer(const char *value, int64_t *number);
 
 /* Whether it is known how many words the first COUNT stand for. */
 bool words_are_counted(string_vec words, size_t count);
