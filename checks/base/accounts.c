@@ -61,12 +61,13 @@ const struct account *account_find(const struct root *root, const char *text)
         account.other_groups = find_groups(root, NULL, entry->pw_name);
     }
 
-    gid_vec named = find_groups(root, group, NULL);
-    if (text_to_number(group, &number))
+    if (text_to_number(group, &number)) {
         account.group = (gid_t)number;
-    else if (named.count)
+    } else if (*group) {
+        gid_vec named = find_groups(root, group, NULL);
+        if (!named.count)
+            return NULL;
         account.group = named.items[0];
-    else if (*group)
-        return NULL;
+    }
     return arena_copy(&account, sizeof account);
 }

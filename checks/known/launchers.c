@@ -83,11 +83,6 @@ static const struct launcher launchers[] = {
      .installing_options = "--runtime-env --runtime-env-json"},
 };
 
-/* Sources: the manuals of Open MPI and of MPICH's Hydra. */
-const char variables_of_node_lists[] =
-    "SLURM_JOB_ID PBS_NODEFILE LSB_HOSTS PE_HOSTFILE HYDRA_HOST_FILE I_MPI_HYDRA_HOST_FILE "
-    "OMPI_MCA_orte_default_hostfile PRTE_MCA_prte_default_hostfile";
-
 const struct launcher *launcher_named(const char *name, const char *first_argument)
 {
     array_each (launcher, launchers) {

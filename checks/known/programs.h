@@ -131,9 +131,6 @@ struct launcher {
     const char *installing_options; /* as for a wrapper */
 };
 
-/* With any of these set, mpirun may start its processes on other nodes. */
-extern const char variables_of_node_lists[];
-
 /* Each gives NULL for a name that no row has. */
 const struct tool *tool_named(const char *name);
 const struct wrapper *wrapper_named(const char *name);

@@ -23,6 +23,19 @@ static const struct {
 /* These would make a worker join the job, or write the job's files. */
 #define WITHHELD_FROM_WORKERS "NCCL_COMM_ID NCCL_*_DUMP_FILE"
 
+/* With any of these set, mpirun may start its processes on other nodes. Sources: the manuals of Open MPI and
+ * of MPICH's Hydra. */
+static const char *const node_list_variables[] = {
+    "SLURM_JOB_ID",
+    "PBS_NODEFILE",
+    "LSB_HOSTS",
+    "PE_HOSTFILE",
+    "HYDRA_HOST_FILE",
+    "I_MPI_HYDRA_HOST_FILE",
+    "OMPI_MCA_orte_default_hostfile",
+    "PRTE_MCA_prte_default_hostfile",
+};
+
 /* Source: Python's getpass.getuser. */
 static const char *const user_name_variables[] = {"LOGNAME", "USER", "LNAME", "USERNAME"};
 

@@ -97,16 +97,12 @@ string_vec ldcache_find(const struct ldcache *cache, const struct glibc *glibc, 
 {
     const struct entry *first = map_get(&cache->first_by_name, name);
     uint32_t flags = glibc->machine == EM_AARCH64 ? FLAGS_AARCH64 : FLAGS_X86_64;
-    string_vec levels = {0};
     string_vec paths = {0};
 
-    vec_append(&levels, &glibc->hwcaps);
-    vec_push(&levels, NULL); /* The plain entries come last. */
-
-    vec_each (level, &levels) {
+    /* The plain entries come last, and have NULL for their level. */
+    for (size_t level = 0; level <= glibc->hwcaps.count; level++)
         for (const struct entry *entry = first; entry; entry = entry->next)
-            if (entry->flags == flags && text_equal(entry->hwcaps, *level))
+            if (entry->flags == flags && text_equal(entry->hwcaps, word_at(glibc->hwcaps, level)))
                 vec_push(&paths, entry->path);
-    }
     return paths;
 }

@@ -140,7 +140,7 @@ struct module_location python_locate(const struct python *python, const char *na
     string_vec components = text_words(name, ".");
     const char *relative = text_join(&components, "/");
     sys_path_entry_vec holders = sys_path_entries_with(&python->sys_path, text_until(name, "."));
-    struct module_location namespace = {0};
+    struct module_location plain_directory = {0};
 
     vec_each (entry, &holders) {
         struct module_location found = python_module_at(python, path_join((*entry)->directory, relative));
@@ -149,14 +149,14 @@ struct module_location python_locate(const struct python *python, const char *na
             return found;
 
         /* A namespace spans all of these directories, so it is the job's own only if all of them are. */
-        if (found.path && (!namespace.path || namespace.entry->role == PATH_FOR_THE_JOB))
-        namespace = found;
+        if (found.path && (!plain_directory.path || plain_directory.entry->role == PATH_FOR_THE_JOB))
+            plain_directory = found;
     }
 
     const char *sources = map_get(&python->sys_path.editable, name);
     if (sources)
         return python_module_at(python, sources);
-    return namespace;
+    return plain_directory;
 }
 
 const char *python_find_import(const struct python *python, const char *name)

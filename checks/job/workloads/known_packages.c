@@ -28,8 +28,10 @@ static string_vec matching_files(const struct import *import, const char *list)
     string_vec patterns = text_words(list, " ");
     string_vec files = {0};
 
-    vec_each (pattern, &patterns)
-        files = words_concat(files, image_glob(import->image, import->workload->path, *pattern));
+    vec_each (pattern, &patterns) {
+        string_vec matches = image_glob(import->image, import->workload->path, *pattern);
+        vec_append(&files, &matches);
+    }
     return files;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "known/variables.h"
 
 #include <stdlib.h>
 
@@ -135,8 +136,7 @@ void launcher_read_mpirun(struct shell *shell, const struct arguments *arguments
             "--hostfile --machinefile -f --rf --rankfile --default-hostfile --dvm --host-discovery-script"))
         shell->runs_on_other_nodes = true;
 
-    string_vec node_lists = text_words(variables_of_node_lists, " ");
-    vec_each (variable, &node_lists)
+    array_each (variable, node_list_variables)
         if (shell_value(shell, *variable))
             shell->runs_on_other_nodes = true;
 
