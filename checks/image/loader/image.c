@@ -111,26 +111,6 @@ struct binary *image_binary(struct image *image, const char *path)
     return remember(&base->binaries_by_path, path, open_binary(base, path));
 }
 
-/* An RPATH is a dozen entries such as $ORIGIN/../../nvidia/cublas/lib, and resolving each whole would ask the
- * kernel about every component again. So the part up to the last `..` is resolved, and remembered, alone. */
-static const char *without_parent_steps(struct image *image, const char *path)
-{
-    enum { MAX_LENGTH = 512 }; /* It bounds the recursion. */
-    static const char step[] = "/../";
-    const char *last = NULL;
-
-    for (const char *at = strstr(path, step); at; at = strstr(at + 1, step))
-        last = at;
-    if (!last || strlen(path) > MAX_LENGTH)
-        return path;
-
-    const char *rest = last + strlen(step);
-    const char *above = image_directory(image, text_slice(path, (size_t)(rest - path) - 1));
-    if (!above || *rest == '/')
-        return path;
-    return path_join(above, rest);
-}
-
 static bool is_plain(const char *path)
 {
     return !strstr(path, "//") && !strstr(path, "/./") && !strstr(path, "/../") &&
@@ -143,7 +123,6 @@ static const char *find_directory(struct image *image, const char *given)
     if (!file_is_directory(&image->root, path))
         return NULL;
 
-    path = without_parent_steps(image, path);
     if (!is_plain(path))
         return file_real_path(&image->root, path);
     if (text_ends_with(path, "/"))
