@@ -4,6 +4,8 @@
 
 static void fuzz(const char *data, size_t size)
 {
-    struct ldcache cache = ldcache_parse((struct reader){arena_copy(data, size), size, false});
-    text_join(&cache.paths, ":");
+    struct reader cache = {arena_copy(data, size), size, false};
+    string_vec paths = ldcache_paths(cache, &(struct glibc){0}, NULL);
+    text_join(&paths, ":");
+    ldcache_find(cache, &(struct glibc){0}, "libc.so.6");
 }

@@ -153,15 +153,10 @@ string_vec image_glob(struct image *image, const char *directory, const char *pa
     return paths;
 }
 
-const struct ldcache *image_cache(struct image *image)
+struct reader image_cache(struct image *image)
 {
-    struct image *base = image->base;
-    if (base->cache)
-        return base->cache;
-
-    const struct binary *file = image_binary(base, "/etc/ld.so.cache");
-    base->cache = arena_new(struct ldcache);
-    if (file)
-        *base->cache = ldcache_parse(file->elf->bytes);
-    return base->cache;
+    const struct binary *file = image_binary(image, "/etc/ld.so.cache");
+    if (!file)
+        return (struct reader){0};
+    return file->elf->bytes;
 }

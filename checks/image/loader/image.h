@@ -23,7 +23,6 @@ struct image {
     bool has_hung;          /* A search outside the job's own directories ran out of time. */
     struct map binaries_by_path;
     struct map binaries_by_identity;
-    struct ldcache *cache;
 };
 
 struct image *image_new(struct root root, const char *working_directory);
@@ -38,7 +37,7 @@ struct binary *image_binary(struct image *image, const char *path);
 const char *image_directory(struct image *image, const char *path);
 /* The files under DIRECTORY that match PATTERN, with their directories as image_directory gives them. */
 string_vec image_glob(struct image *image, const char *directory, const char *pattern);
-const struct ldcache *image_cache(struct image *image);
+struct reader image_cache(struct image *image);
 
 /* What is built into an image's dynamic loader, read from the loader itself (glibc.c). */
 
@@ -62,12 +61,8 @@ bool glibc_owns(const char *soname);
 
 /* /etc/ld.so.cache, in its old, new and compat layouts (ldcache.c). */
 
-struct ldcache {
-    struct map first_by_name;
-    string_vec paths;
-};
-
-/* A corrupt cache is empty, as it is to the loader. */
-struct ldcache ldcache_parse(struct reader bytes);
+/* The paths for GLIBC's machine under NAME, or all of them if NAME is NULL. A corrupt cache is empty, as it
+ * is to the loader. */
+string_vec ldcache_paths(struct reader cache, const struct glibc *glibc, const char *name);
 /* The paths for NAME that GLIBC could take, best first. */
-string_vec ldcache_find(const struct ldcache *cache, const struct glibc *glibc, const char *name);
+string_vec ldcache_find(struct reader cache, const struct glibc *glibc, const char *name);

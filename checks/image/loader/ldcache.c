@@ -11,13 +11,6 @@ enum { NEW_COUNT_AT = 20, NEW_HEADER_SIZE = 48, NEW_ENTRY_SIZE = 24, NEW_ALIGNME
 enum { ENTRY_FLAGS_AT = 0, ENTRY_NAME_AT = 4, ENTRY_PATH_AT = 8 };
 enum { FLAGS_X86_64 = 0x0303, FLAGS_AARCH64 = 0x0a03 };
 
-struct entry {
-    const char *path;
-    const char *hwcaps; /* the glibc-hwcaps subdirectory that it lies in, or NULL */
-    uint32_t flags;
-    struct entry *next; /* the next of the same name */
-};
-
 struct table {
     struct reader entries;
     struct reader strings;
@@ -63,46 +56,37 @@ static struct table find_table(struct reader bytes)
     };
 }
 
-static void prepend_entry(struct ldcache *cache, struct table table, uint64_t index)
+string_vec ldcache_paths(struct reader cache, const struct glibc *glibc, const char *name)
 {
-    uint64_t at = index * table.entry_size;
-    const char *name = reader_string(&table.strings, reader_u32(&table.entries, at + ENTRY_NAME_AT));
-    struct entry entry = {
-        .flags = reader_u32(&table.entries, at + ENTRY_FLAGS_AT),
-        .path = reader_string(&table.strings, reader_u32(&table.entries, at + ENTRY_PATH_AT)),
-    };
-    if (table.strings.bad)
-        return;
-
-    entry.hwcaps = text_until(text_after(entry.path, "/glibc-hwcaps/"), "/");
-    entry.next = map_get(&cache->first_by_name, name);
-    map_put(&cache->first_by_name, name, arena_copy(&entry, sizeof entry));
-    vec_push(&cache->paths, entry.path);
-}
-
-struct ldcache ldcache_parse(struct reader bytes)
-{
-    struct ldcache cache = {0};
-    struct table table = find_table(bytes);
-    if (!reader_at(&table.entries, 0, table.count * table.entry_size))
-        return cache;
-
-    /* Backwards, so that each name's list ends up in the file's order. */
-    for (uint64_t left = table.count; left > 0; left--)
-        prepend_entry(&cache, table, left - 1);
-    return cache;
-}
-
-string_vec ldcache_find(const struct ldcache *cache, const struct glibc *glibc, const char *name)
-{
-    const struct entry *first = map_get(&cache->first_by_name, name);
     uint32_t flags = glibc->machine == EM_AARCH64 ? FLAGS_AARCH64 : FLAGS_X86_64;
+    struct table table = find_table(cache);
+    string_vec paths = {0};
+    if (!reader_at(&table.entries, 0, table.count * table.entry_size))
+        return paths;
+
+    for (uint64_t at = 0; at < table.count * table.entry_size; at += table.entry_size) {
+        struct reader strings = table.strings; /* A copy, so that one bad entry does not spoil the next. */
+        if (name &&
+            !text_equal(name, reader_string(&strings, reader_u32(&table.entries, at + ENTRY_NAME_AT))))
+            continue;
+
+        const char *path = reader_string(&strings, reader_u32(&table.entries, at + ENTRY_PATH_AT));
+        if (!strings.bad && reader_u32(&table.entries, at + ENTRY_FLAGS_AT) == flags)
+            vec_push(&paths, path);
+    }
+    return paths;
+}
+
+string_vec ldcache_find(struct reader cache, const struct glibc *glibc, const char *name)
+{
+    string_vec listed = ldcache_paths(cache, glibc, name);
     string_vec paths = {0};
 
     /* The plain entries come last, and have NULL for their level. */
     for (size_t level = 0; level <= glibc->hwcaps.count; level++)
-        for (const struct entry *entry = first; entry; entry = entry->next)
-            if (entry->flags == flags && text_equal(entry->hwcaps, word_at(glibc->hwcaps, level)))
-                vec_push(&paths, entry->path);
+        vec_each (path, &listed)
+            if (text_equal(text_until(text_after(*path, "/glibc-hwcaps/"), "/"),
+                           word_at(glibc->hwcaps, level)))
+                vec_push(&paths, *path);
     return paths;
 }

@@ -91,7 +91,8 @@ static void take_tour(struct tour *tour)
     }
 
     visit_each(tour, process->glibc->default_directories);
-    vec_each (path, &image_cache(process->image)->paths)
+    string_vec cached = ldcache_paths(image_cache(process->image), process->glibc, NULL);
+    vec_each (path, &cached)
         visit_once(tour, path_directory(*path));
     visit_each(tour, ldconfig_lines(root));
     array_each (pattern, usual_places)
