@@ -23,10 +23,7 @@ struct spool {
     const char *failure;
     bool is_open;
     int fd;
-
-    uint64_t size; /* with its holes, and with the bytes that wait in the buffer */
-    uint8_t *buffer;
-    size_t buffered;
+    uint64_t size; /* with its holes */
 };
 
 int spool_descriptor(struct spool *spool);
@@ -35,7 +32,7 @@ void spool_write(struct spool *spool, struct reader bytes);
 void spool_skip(struct spool *spool, uint64_t count);
 /* Moves the next COUNT bytes of TAR's current file to the spool, and leaves holes for runs of zeros. */
 void spool_copy(struct spool *spool, struct tar *tar, uint64_t count);
-/* Makes all that was written readable. More may be written later. */
+/* Makes a hole at the end readable. More may be written later. */
 void spool_finish(struct spool *spool);
 
 /* What is kept of a file: excerpt.c */

@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 256 * KIB };
-
 static void note_failure(struct spool *spool)
 {
     if (!spool->failure)
@@ -32,57 +30,23 @@ int spool_descriptor(struct spool *spool)
     return spool->fd;
 }
 
-/* Writes the last COUNT bytes of the spool. */
-static void write_end(struct spool *spool, const uint8_t *bytes, size_t count)
-{
-    if (spool->failure || !count)
-        return;
-    if (lseek(spool->fd, (off_t)(spool->size - count), SEEK_SET) < 0 ||
-        !file_write_all(spool->fd, bytes, count))
-        note_failure(spool);
-}
-
-static void flush(struct spool *spool)
-{
-    write_end(spool, spool->buffer, spool->buffered);
-    spool->buffered = 0;
-}
-
 void spool_write(struct spool *spool, struct reader bytes)
 {
-    (void)spool_descriptor(spool);
-    if (!spool->buffer)
-        spool->buffer = malloc(BUFFER_SIZE); /* not from the arena, since there may be hundreds of spools */
-    if (!spool->buffer)
-        abort();
-
-    bool is_large = bytes.size >= BUFFER_SIZE / 4;
-    if (is_large || bytes.size > BUFFER_SIZE - spool->buffered)
-        flush(spool);
-
     spool->size += bytes.size;
-    if (is_large) {
-        write_end(spool, bytes.data, bytes.size);
-    } else {
-        memcpy(spool->buffer + spool->buffered, bytes.data, bytes.size);
-        spool->buffered += bytes.size;
-    }
+    if (!spool->failure && !file_write_all(spool_descriptor(spool), bytes.data, bytes.size))
+        note_failure(spool);
 }
 
 void spool_skip(struct spool *spool, uint64_t count)
 {
-    (void)spool_descriptor(spool);
-    flush(spool);
     spool->size += count;
+    if (count && lseek(spool_descriptor(spool), (off_t)spool->size, SEEK_SET) < 0)
+        note_failure(spool);
 }
 
 void spool_finish(struct spool *spool)
 {
-    flush(spool);
-    free(spool->buffer);
-    spool->buffer = NULL;
-
-    if (spool->is_open && !spool->failure && ftruncate(spool->fd, (off_t)spool->size) != 0)
+    if (spool->is_open && ftruncate(spool->fd, (off_t)spool->size) != 0)
         note_failure(spool);
 }
 
