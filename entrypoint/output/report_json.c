@@ -205,7 +205,7 @@ static json_t *packages(const struct stack *stack, const struct spec *spec)
     json_auto_t *by_name = json_object();
 
     vec_each (pin, &spec->packages) {
-        const struct distribution *pinned = distribution_named(installed, project_key(pin->name));
+        const struct distribution *pinned = distribution_or_egg(installed, pin->name);
         list_package(by_name, pin->name, pinned ? pinned->version : NULL);
     }
     vec_each (workload, &stack->workloads)

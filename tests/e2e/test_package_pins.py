@@ -80,7 +80,8 @@ def test_a_job_that_installs_its_packages_is_only_warned(image):
 @pytest.mark.parametrize("record", ["old_tool-1.2-py3.11.egg-info", "Old_Tool.egg-info/PKG-INFO"])
 def test_a_package_of_conda_or_debian(image, record):
     image.write(f"{SITE}/{record}", "Metadata-Version: 2.1\nName: old-tool\nVersion: 1.2\n")
-    judge(image, "import torch", "packages.old-tool=1.2").exits(0)
+    result = judge(image, "import torch", "packages.old-tool=1.2").exits(0)
+    assert {"name": "old-tool", "version": "1.2"} in result.report["packages"]
     judge(image, "import torch", "packages.old-tool=2").exits(82, "version-mismatch")
 
 

@@ -196,6 +196,12 @@ const struct distribution *distribution_named(const struct distributions *instal
     return map_get(&installed->by_name, name);
 }
 
+const struct distribution *distribution_or_egg(const struct distributions *installed, const char *project)
+{
+    const struct distribution *wheel = distribution_named(installed, project_key(project));
+    return wheel ? wheel : map_get(&installed->eggs_by_name, project_key(project));
+}
+
 const struct distribution *distribution_meeting(const struct distributions *installed,
                                                 const char *requirement)
 {

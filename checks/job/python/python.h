@@ -71,6 +71,8 @@ const struct dependency *package_dependency(const struct distributions *installe
                                             const char *name);
 /* The absolute paths of the compiled files in its RECORD. */
 string_vec distribution_compiled_files(struct image *image, const struct distribution *distribution);
+/* PROJECT as a user spells it, whether pip installed it or conda or Debian did. */
+const struct distribution *distribution_or_egg(const struct distributions *installed, const char *project);
 /* The one that installed a library of NVIDIA's or of ONNX Runtime's, or NULL. */
 const struct distribution *distribution_of_library(const struct distributions *installed, const char *path);
 

@@ -90,7 +90,7 @@ static void find_driver(struct stack *stack, const struct stack_request *request
 
 static void trace_workload(const struct workload *workload)
 {
-    const char *role = workload->is_in_stack ? "the job loads it" : workload->doubts.items[0].reason;
+    const char *role = workload->is_in_stack ? "it is in the job's stack" : workload->doubts.items[0].reason;
 
     if (workload->is_named)
         role = "the manifest names it";

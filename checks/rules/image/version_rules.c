@@ -146,16 +146,10 @@ static bool is_met_by_build(const struct constraint *constraint, const struct st
     return false;
 }
 
-static const struct distribution *find_installed(const struct python *python, const char *name)
-{
-    const struct distribution *wheel = distribution_named(&python->installed, name);
-    return wheel ? wheel : map_get(&python->installed.eggs_by_name, name);
-}
-
 static void judge_package_pin(struct scope scope, const struct stack *stack, const struct package_pin *pin)
 {
     const struct python *python = stack->python;
-    const struct distribution *installed = python ? find_installed(python, project_key(pin->name)) : NULL;
+    const struct distribution *installed = python ? distribution_or_egg(&python->installed, pin->name) : NULL;
     const struct constraint *constraint = &pin->expected.constraint;
     const char *wanted = text_format("%s %s", pin->name, constraint->text);
     struct finding *finding;
