@@ -330,6 +330,7 @@ def test_a_module_of_a_plain_package_is_only_a_warning(job):
     [
         ("import torch, cv2", 81),
         ("import torch\nfrom helper import cv2", 81),
+        ("import torch, vision.views", 81),
         ("import torch\ndef show():\n    import cv2", 0),
         ("import torch\ntry:\n    import cv2\nexcept ImportError:\n    pass", 0),
         ("import torch, augment", 0),
@@ -341,10 +342,20 @@ def test_a_package_with_a_row_blocks_if_the_job_imports_it_at_its_start(job, sou
     job.module("cv2", "cv2", "/build/libextra.so.1")
     job.package("augment", requires=["cv2"])
     job.image.write("/app/helper.py", "import cv2\n")
+    job.image.write("/app/vision/views.py", "from . import frames\n")
+    job.image.write("/app/vision/frames.py", "import cv2\n")
     job.script(source)
 
     assert (job.image.run(*job.command).code != 0) == (code != 0)
     job.judge().exits(code, "library-missing")
+
+
+def test_a_dangling_link_hides_no_other_release_of_a_missing_library(job):
+    delete_runtime(job)
+    job.image.link("/usr/local/cuda/lib64/libcudart.so", "gone")
+    job.image.library("/usr/local/cuda/lib64/libcudart.so.11.0")
+    job.script("import torch")
+    job.judge().exits(81, "library-missing").says("/usr/local/cuda/lib64/libcudart.so.11.0")
 
 
 def test_a_notifier_after_the_job_is_not_the_job(job):

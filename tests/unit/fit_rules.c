@@ -371,6 +371,8 @@ static void a_stub_is_the_images_fault_unless_the_node_exposes_it(void **state)
         judge_driver_file_on_host(on_a_host, &stack, &plain_command);
         assert_string_equal(verdict(in_image), each->in_image);
         assert_string_equal(verdict(on_a_host), each->on_host);
+        if (each->shadowed == DRIVER_REAL)
+            assert_says(on_a_host, "it shadows");
         assert_int_equal(driver_is_unmounted(&stack.driver), each->loaded != DRIVER_REAL && !*each->on_host);
     }
 }
