@@ -81,6 +81,11 @@ def test_one_bad_link_convicts_neither_end(trio):
         result.exits(97, "nccl-unsettled").says("between nodes 0 and 1")
 
 
+def test_a_fault_that_no_pair_repeats_convicts_no_node(trio):
+    for result in exit_as(trio.run(faults={1: "once=wrong"}), 97, 97, 97):
+        result.exits(97, "nccl-unsettled").says("and so does every pair that was tried")
+
+
 def test_a_fault_of_the_whole_network_convicts_no_node(trio):
     for result in exit_as(trio.run(faults=dict.fromkeys(range(3), "network=wrong")), 97, 97, 97):
         result.exits(97, "nccl-unsettled").says("every pair that was tried fails")

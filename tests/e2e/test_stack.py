@@ -350,6 +350,38 @@ def test_a_package_with_a_row_blocks_if_the_job_imports_it_at_its_start(job, sou
     job.judge().exits(code, "library-missing")
 
 
+LOADS_THE_WHEEL_AFTER_A_FAILURE = """
+import ctypes, glob
+
+def _preload_cuda_deps(folder, pattern):
+    ctypes.CDLL(glob.glob(f"{__path__[0]}/../nvidia/{folder}/lib/{pattern}")[0])
+
+def _load_global_deps():
+    dependencies = f"{__path__[0]}/lib/libtorch_global_deps.so"
+    try:
+        ctypes.CDLL(dependencies, ctypes.RTLD_GLOBAL)
+        _maps = open("/proc/self/maps").read()
+        if "libcudart.so" not in _maps:
+            return
+    except OSError:
+        wheels = {
+            "cuda_runtime": "libcudart.so.*[0-9]",
+        }
+        for folder, pattern in wheels.items():
+            _preload_cuda_deps(folder, pattern)
+        ctypes.CDLL(dependencies, ctypes.RTLD_GLOBAL)
+
+_load_global_deps()
+"""
+
+
+def test_pytorch_may_reach_its_wheels_by_code_alone(job):
+    job.image.library(f"{SITE}/torch/lib/libtorch_global_deps.so", "int x;", RUNTIME)
+    job.image.write(f"{SITE}/torch/__init__.py", LOADS_THE_WHEEL_AFTER_A_FAILURE)
+    job.script("import torch")
+    assert_stopped_only_when_broken(job)
+
+
 def test_a_dangling_link_hides_no_other_release_of_a_missing_library(job):
     delete_runtime(job)
     job.image.link("/usr/local/cuda/lib64/libcudart.so", "gone")
