@@ -23,7 +23,7 @@ FOLLOWED = [
 ]
 FOLLOWED_IN_BASH = [
     'L=(a "b c"); L+=(d); A="${L[1]} ${#L[@]} ${L[*]} ${L[@]:2} ${@:2}"',
-    'P=DOTTED; A="${!P} ${P,,} ${1:0:1} ${BASH_SOURCE[0]} $EUID"; A+=$\'\\t\'',
+    "P=DOTTED; A=\"${!P} ${P,,} ${1:0:1} ${BASH_SOURCE[0]} $EUID\"; A+=$'\\t'",
     "[[ $1 == f* && ! ( -v NONE || $# -lt 2 ) ]] && (( $# )) && A=yes",
     "pushd one; A=$PWD; pushd two; popd; shopt -s nullglob; A+=$(echo x no*)",
 ]
